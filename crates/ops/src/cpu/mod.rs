@@ -1,0 +1,30 @@
+//! Our kernels for burn's flex backend.
+//!
+//! From the bottom up: [`simd`], [`buffer`] and [`team`] give vectors, memory and threads;
+//! [`product`], [`rowwise`], [`norm`], [`activation`] and [`pool`] work on a tile of [`rows`];
+//! [`segment`] and [`update`] walk whole tensors, and join burn's tape through [`autodiff`].
+
+#[macro_use]
+mod simd;
+
+mod activation;
+mod autodiff;
+mod buffer;
+mod chunks;
+mod loss;
+mod matrix;
+mod norm;
+mod pool;
+mod product;
+mod rows;
+mod rowwise;
+mod segment;
+mod team;
+mod update;
+
+pub(crate) use autodiff::is_flex;
+pub use buffer::release_buffers;
+pub(crate) use loss::mean_square;
+pub(crate) use segment::{gather, head_dots, reduce, weighted_sum};
+pub use simd::instruction_set;
+pub(crate) use update::{can_fuse, update};

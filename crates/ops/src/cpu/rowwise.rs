@@ -1,0 +1,122 @@
+//! Simple passes over the rows of a tile.
+
+use super::rows::{Rows, RowsMut};
+use super::simd::Lanes;
+
+/// out = the sum of the terms, + what `out` held if it accumulates.
+pub(super) fn add_rows(mut out: RowsMut, mut accumulate: bool, terms: &[Rows]) {
+    if terms.is_empty() && !accumulate {
+        (0..out.rows().len()).for_each(|row| out.row(row).fill(0.0));
+    }
+    for group in terms.chunks(3) {
+        match *group {
+            [a] => add_group(out.reborrow(), accumulate, [a]),
+            [a, b] => add_group(out.reborrow(), accumulate, [a, b]),
+            [a, b, c] => add_group(out.reborrow(), accumulate, [a, b, c]),
+            _ => unreachable!("groups have one to three terms"),
+        }
+        accumulate = true;
+    }
+}
+
+fn add_group<const N: usize>(mut out: RowsMut, accumulate: bool, terms: [Rows; N]) {
+    let width = out.rows().width();
+    vectorised!(|simd, width| for row in 0..out.rows().len() {
+        let out = &mut out.row(row)[..width];
+        let mut rows = [&[][..]; N];
+        for (values, term) in rows.iter_mut().zip(&terms) {
+            *values = &term.row(row)[..width];
+        }
+        for span in simd.spans(width) {
+            let mut sum = span.load(rows[0]);
+            for values in &rows[1..] {
+                sum = sum + span.load(values);
+            }
+            span.store(out, if accumulate { sum + span.load(out) } else { sum });
+        }
+    });
+}
+
+/// sums += the sum of the rows.
+pub(super) fn add_column_sums(sums: &mut [f32], rows: Rows) {
+    let width = rows.width();
+    vectorised!(|simd, width| for span in simd.spans(width) {
+        // Four running sums hide the latency of an addition.
+        let mut parts = [simd.splat(0.0); 4];
+        let whole = rows.len() / 4 * 4;
+        for first in (0..whole).step_by(4) {
+            for (offset, part) in parts.iter_mut().enumerate() {
+                *part = *part + span.load(&rows.row(first + offset)[..width]);
+            }
+        }
+        for row in whole..rows.len() {
+            parts[0] = parts[0] + span.load(rows.row(row));
+        }
+        span.store(sums, span.load(sums) + ((parts[0] + parts[1]) + (parts[2] + parts[3])));
+    });
+}
+
+/// out = `rows`, with each head's columns scaled by that head's weight.
+pub(super) fn scale_heads(mut out: RowsMut, rows: Rows, weights: Rows) {
+    let width = rows.width() / weights.width();
+    vectorised!(|simd, width| for row in 0..rows.len() {
+        let (out, values) = (out.row(row), rows.row(row));
+        for (head, &weight) in weights.row(row).iter().enumerate() {
+            let out = &mut out[head * width..][..width];
+            let values = &values[head * width..][..width];
+            for span in simd.spans(width) {
+                span.store(out, span.load(values) * simd.splat(weight));
+            }
+        }
+    });
+}
+
+/// out = for each head, the dot product of its columns in `left` and `right`.
+pub(super) fn dot_heads(mut out: RowsMut, left: Rows, right: Rows) {
+    let width = left.width() / out.rows().width();
+    vectorised!(|simd, width| for row in 0..left.len() {
+        let (left, right) = (left.row(row), right.row(row));
+        for (head, out) in out.row(row).iter_mut().enumerate() {
+            let (left, right) = (&left[head * width..][..width], &right[head * width..][..width]);
+            let mut sum = simd.splat(0.0);
+            for span in simd.spans(width) {
+                sum = span.load(left).mul_add(span.load(right), sum);
+            }
+            *out = sum.sum();
+        }
+    });
+}
+
+/// out += `shares` where `values` equal `extremes`: the gradient of a maximum or a minimum.
+pub(super) fn add_to_winners(mut out: RowsMut, values: Rows, extremes: Rows, shares: Rows) {
+    let width = values.width();
+    vectorised!(|simd, width| for row in 0..values.len() {
+        let (out, values) = (&mut out.row(row)[..width], &values.row(row)[..width]);
+        let (extremes, shares) = (&extremes.row(row)[..width], &shares.row(row)[..width]);
+        for span in simd.spans(width) {
+            let (sum, share) = (span.load(out), span.load(shares));
+            span.store(out, span.load(values).if_equal(span.load(extremes), sum + share, sum));
+        }
+    });
+}
+
+/// out = `rows` / `divisors`, element by element.
+pub(super) fn divide(mut out: RowsMut, rows: Rows, divisors: Rows) {
+    let width = rows.width();
+    vectorised!(|simd| for row in 0..rows.len() {
+        for span in simd.spans(width) {
+            span.store(out.row(row), span.load(rows.row(row)) / span.load(divisors.row(row)));
+        }
+    });
+}
+
+/// out = each row over the size of its segment. `offsets` has one more entry than there are rows.
+pub(super) fn divide_by_size(mut out: RowsMut, rows: Rows, offsets: &[u32]) {
+    let width = rows.width();
+    vectorised!(|simd| for (row, ends) in offsets.windows(2).enumerate() {
+        let size = simd.splat((ends[1] - ends[0]).max(1) as f32);
+        for span in simd.spans(width) {
+            span.store(out.row(row), span.load(rows.row(row)) / size);
+        }
+    });
+}

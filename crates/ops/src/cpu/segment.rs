@@ -1,0 +1,201 @@
+//! Gathers, reductions and attention products as operations of their own.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use burn::Tensor;
+
+use super::autodiff::{Call, Slot};
+use super::buffer::with_scratch;
+use super::chunks::{Chunks, tile_rows, tiles};
+use super::matrix::Matrix;
+use super::pool::{Pool, Pooled};
+use super::rows::{Rows, RowsMut, Selection};
+use super::rowwise::{add_rows, add_to_winners, dot_heads, scale_heads};
+use super::simd::prefetch;
+use crate::{Index, Part, Reduction};
+
+/// Floats in a table that is too large to stay in a core's cache.
+const BEYOND_CACHE: usize = 1 << 17;
+
+/// A [`Part`] as the kernels see it.
+#[derive(Clone)]
+pub(super) struct Source {
+    pub table: Matrix,
+    pub index: Option<Index>,
+}
+
+impl Source {
+    fn of(part: &Part, call: &mut Call) -> (Slot, Self) {
+        let slot = call.add(part.table().clone());
+        (slot, Self { table: call.values[slot].clone(), index: part.index().cloned() })
+    }
+
+    pub fn whole(table: Matrix) -> Self {
+        Self { table, index: None }
+    }
+
+    pub fn gathered(table: Matrix, index: &Index) -> Self {
+        Self { table, index: Some(index.clone()) }
+    }
+
+    fn shape(&self) -> [usize; 2] {
+        [self.index.as_ref().map_or(self.table.height(), Index::rows), self.table.width()]
+    }
+
+    /// The rows at these places of the walk in the given order.
+    pub fn open<'a>(&'a self, order: Option<&'a [u32]>, places: Range<usize>) -> Reader<'a> {
+        let ids = self.index.as_ref().map(Index::ids);
+        let ids = match (ids, order) {
+            (Some(ids), Some(order)) => {
+                Some(order[places.clone()].iter().map(|&row| ids[row as usize]).collect())
+            }
+            (Some(ids), None) | (None, Some(ids)) => Some(Cow::Borrowed(&ids[places.clone()])),
+            (None, None) => None,
+        };
+        let large = self.table.values().len() > BEYOND_CACHE;
+        let scattered = large && ids.as_deref().is_some_and(|ids: &[u32]| !ids.is_sorted());
+        Reader { table: self.table.rows(), ids, places, scattered }
+    }
+
+    fn expand(&self) -> Matrix {
+        Matrix::from_ranges(self.shape(), |range, out| {
+            add_rows(out, false, &[self.open(None, range.clone()).tile(&range)]);
+        })
+    }
+}
+
+/// The rows of a [`Source`] for one chunk.
+pub(super) struct Reader<'a> {
+    table: Rows<'a>,
+    ids: Option<Cow<'a, [u32]>>,
+    places: Range<usize>,
+    scattered: bool,
+}
+
+impl Reader<'_> {
+    pub fn tile(&self, places: &Range<usize>) -> Rows<'_> {
+        let start = self.places.start;
+        match &self.ids {
+            Some(ids) => self.table.pick(&ids[places.start - start..places.end - start]),
+            None => self.table.slice(places.clone()),
+        }
+    }
+
+    /// Asks for the tile after this one, if the processor could not foresee its rows.
+    pub fn prefetch_after(&self, places: &Range<usize>) {
+        if self.scattered {
+            let next = self.tile(&(places.end..self.places.end.min(places.end + places.len())));
+            (0..next.len()).for_each(|row| prefetch(next.row(row)));
+        }
+    }
+}
+
+/// The order in which rows come segment by segment, unless they do already.
+pub(super) fn order(index: &Index) -> Option<&[u32]> {
+    index.permutation().map(|sorted| &sorted.rows[..])
+}
+
+/// Reduces the rows, after scaling their heads if there are weights.
+pub(super) fn pool(
+    source: &Source,
+    weights: Option<&Matrix>,
+    index: &Index,
+    reduction: Reduction,
+) -> Pooled {
+    let [rows, width] = source.shape();
+    let (chunks, order, size) = (Chunks::streaming(rows, width), order(index), tile_rows(width));
+    let mut pool = Pool::new(index, reduction, width, chunks);
+    let shared = pool.shared();
+    chunks.share(|chunk, places| {
+        // SAFETY: each chunk runs once.
+        let mut inlet = unsafe { shared.inlet(chunk) };
+        let reader = source.open(order, places.clone());
+        with_scratch(size * width, |scratch| {
+            for tile in tiles(places, size) {
+                reader.prefetch_after(&tile);
+                let Some(weights) = weights else {
+                    inlet.add(reader.tile(&tile));
+                    continue;
+                };
+                let mut scaled = RowsMut::new(scratch, tile.len(), width, width);
+                let weights = weights.rows().select(&Selection::of(order, tile.clone()));
+                scale_heads(scaled.reborrow(), reader.tile(&tile), weights);
+                inlet.add(scaled.rows());
+            }
+        });
+    });
+    pool.finish()
+}
+
+/// The gradient of a table from that of the rows gathered from it, each scaled by its weights.
+fn scatter(gradient: Source, weights: Option<&Matrix>, index: Option<&Index>) -> Matrix {
+    match (index, weights) {
+        (Some(index), _) => pool(&gradient, weights, index, Reduction::Sum).values,
+        (None, None) if gradient.index.is_none() => gradient.table,
+        (None, None) => gradient.expand(),
+        (None, Some(weights)) => Matrix::from_ranges(gradient.shape(), |range, out| {
+            let reader = gradient.open(None, range.clone());
+            scale_heads(out, reader.tile(&range), weights.rows().slice(range));
+        }),
+    }
+}
+
+fn dots(left: &Source, right: &Source, heads: usize) -> Matrix {
+    Matrix::from_ranges([left.shape()[0], heads], |range, out| {
+        let [left, right] = [left, right].map(|source| source.open(None, range.clone()));
+        dot_heads(out, left.tile(&range), right.tile(&range));
+    })
+}
+
+pub(crate) fn gather(table: Tensor<2>, index: &Index) -> Tensor<2> {
+    let (mut call, index) = (Call::default(), index.clone());
+    let slot = call.add(table);
+    let rows = Source::gathered(call.values[slot].clone(), &index).expand();
+    call.finish(rows, move |gradient, gradients| {
+        gradients.add(slot, || scatter(Source::whole(gradient), None, Some(&index)));
+    })
+}
+
+pub(crate) fn reduce(values: &Part, index: &Index, reduction: Reduction) -> Tensor<2> {
+    let mut call = Call::default();
+    let (slot, source) = Source::of(values, &mut call);
+    let pooled = pool(&source, None, index, reduction);
+    let adjoint = pooled.adjoint(index, reduction);
+    let gathered_by = source.index.clone();
+    let contenders = adjoint.extremes().map(|_| source);
+    call.finish(pooled.values, move |gradient, gradients| {
+        let mut rows = Source::gathered(adjoint.shares(gradient), &adjoint.index);
+        if let Some((values, extremes)) = contenders.zip(adjoint.extremes()) {
+            rows = Source::whole(Matrix::from_ranges(values.shape(), |range, mut out| {
+                let ids = &adjoint.index.ids()[range.clone()];
+                let (values, shares) = (values.open(None, range.clone()), rows.table.rows());
+                add_rows(out.reborrow(), false, &[]);
+                add_to_winners(out, values.tile(&range), extremes.rows().pick(ids), shares.pick(ids));
+            }));
+        }
+        gradients.add(slot, || scatter(rows, None, gathered_by.as_ref()));
+    })
+}
+
+pub(crate) fn weighted_sum(values: &Part, weights: Tensor<2>, index: &Index) -> Tensor<2> {
+    let (mut call, index) = (Call::default(), index.clone());
+    let (value_slot, values) = Source::of(values, &mut call);
+    let weight_slot = call.add(weights);
+    let weights = call.values[weight_slot].clone();
+    let sums = pool(&values, Some(&weights), &index, Reduction::Sum).values;
+    call.finish(sums, move |gradient, gradients| {
+        let rows = Source::gathered(gradient, &index);
+        gradients.add(weight_slot, || dots(&values, &rows, weights.width()));
+        gradients.add(value_slot, || scatter(rows, Some(&weights), values.index.as_ref()));
+    })
+}
+
+pub(crate) fn head_dots(left: &Part, right: &Part, heads: usize) -> Tensor<2> {
+    let mut call = Call::default();
+    let [(left_slot, left), (right_slot, right)] = [left, right].map(|x| Source::of(x, &mut call));
+    call.finish(dots(&left, &right, heads), move |gradient, gradients| {
+        gradients.add(left_slot, || scatter(right.clone(), Some(&gradient), left.index.as_ref()));
+        gradients.add(right_slot, || scatter(left, Some(&gradient), right.index.as_ref()));
+    })
+}

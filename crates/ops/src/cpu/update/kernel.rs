@@ -1,0 +1,142 @@
+//! What one fused kernel computes, and how it divides its rows and its memory.
+
+use std::ops::Range;
+
+use crate::cpu::autodiff::Slot;
+use crate::cpu::chunks::{Chunks, tile_rows};
+use crate::cpu::matrix::Matrix;
+use crate::cpu::rows::Rows;
+use crate::cpu::segment::{Source, order};
+use crate::cpu::simd::padded;
+use crate::{Activation, DropoutMask, Index, Reduction};
+
+/// A fused update whose tables have been multiplied already. Tensors are named by their slots.
+#[derive(Default)]
+pub(super) struct Kernel {
+    pub rows: usize,
+    pub inputs: Vec<Input>,
+    /// Added to the first layer's product.
+    pub tables: Vec<Source>,
+    pub layers: Vec<Layer>,
+    pub activation: Activation,
+    pub activate_last: bool,
+    pub dropout: Option<DropoutMask>,
+    pub skip: Option<Slot>,
+    pub norm: Option<[Slot; 2]>,
+    pub residual: Option<Slot>,
+    pub reductions: Vec<(Index, Reduction)>,
+    pub keep_rows: bool,
+}
+
+/// Input columns, and the rows of the first weight that multiply them.
+pub(super) struct Input {
+    pub slot: Slot,
+    pub weight_rows: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Layer {
+    pub weight: Slot,
+    pub bias: Option<Slot>,
+    pub width: usize,
+}
+
+/// Where a tile's activations lie in its block of memory, in floats per row of the tile.
+///
+/// Each layer has its padded outputs and, unless they tell it, the slopes of its activation.
+/// With LayerNorm the last outputs are standardised, and one scale for each row follows.
+pub(super) struct Tape {
+    pub layers: Vec<Slabs>,
+    pub scales: Range<usize>,
+    pub per_row: usize,
+}
+
+pub(super) struct Slabs {
+    pub values: Range<usize>,
+    pub slopes: Range<usize>,
+}
+
+/// The floats of a slab in the block of a tile with this many rows.
+pub(super) fn within(slab: &Range<usize>, rows: usize) -> Range<usize> {
+    slab.start * rows..slab.end * rows
+}
+
+impl Kernel {
+    pub fn linear(rows: usize, inputs: Vec<Input>, layer: Layer) -> Self {
+        Self { rows, inputs, layers: vec![layer], keep_rows: true, ..Self::default() }
+    }
+
+    pub fn width(&self) -> usize {
+        self.layers[self.layers.len() - 1].width
+    }
+
+    /// The widest layer, padded.
+    pub fn widest(&self) -> usize {
+        padded(self.layers.iter().map(|layer| layer.width).max().unwrap_or(0))
+    }
+
+    pub fn tile_rows(&self) -> usize {
+        tile_rows(self.widest())
+    }
+
+    /// The index in whose order the rows are walked.
+    pub fn walk(&self) -> Option<&Index> {
+        self.reductions.first().map(|(index, _)| index)
+    }
+
+    pub fn order(&self) -> Option<&[u32]> {
+        self.walk().and_then(order)
+    }
+
+    pub fn chunks(&self) -> Chunks {
+        let mut inputs: usize = self.inputs.iter().map(|input| input.weight_rows.len()).sum();
+        let mut work = 16 * self.widest();
+        for layer in &self.layers {
+            work += inputs * padded(layer.width);
+            inputs = layer.width;
+        }
+        // Each chunk has weight gradients of its own, which must stay small beside its rows.
+        Chunks::new(self.rows, work, 4 * self.widest())
+    }
+
+    /// The weights that multiply each input, and then those of each later layer.
+    pub fn weights<'a>(&'a self, values: &'a [Matrix]) -> impl Iterator<Item = Rows<'a>> {
+        let first = values[self.layers[0].weight].rows();
+        let of_inputs = self.inputs.iter().map(move |input| first.slice(input.weight_rows.clone()));
+        of_inputs.chain(self.layers[1..].iter().map(|layer| values[layer.weight].rows()))
+    }
+
+    /// Whether the last product is the whole output.
+    pub fn ends_in_product(&self) -> bool {
+        let adds_rows = self.skip.is_some() || self.residual.is_some();
+        let finishes = self.activate_last || self.norm.is_some() || adds_rows;
+        self.keep_rows && !finishes && self.reductions.is_empty()
+    }
+
+    pub fn tape(&self) -> Tape {
+        let mut per_row = 0;
+        let mut slab = |width: usize| {
+            per_row += width;
+            per_row - width..per_row
+        };
+        let plain_relu = self.activation == Activation::Relu && self.dropout.is_none();
+        let layers = self.layers.iter().enumerate().map(|(number, layer)| {
+            let (last, width) = (number + 1 == self.layers.len(), padded(layer.width));
+            let has_slopes = if last { self.activate_last } else { !plain_relu };
+            Slabs {
+                values: slab(if last && self.ends_in_product() { 0 } else { width }),
+                slopes: slab(if has_slopes { width } else { 0 }),
+            }
+        });
+        let layers = layers.collect();
+        let scales = slab(usize::from(self.norm.is_some()));
+        Tape { layers, scales, per_row }
+    }
+
+    /// Frees the tables' values, which a backward pass needs only to recompute.
+    pub fn forget_tables(&mut self) {
+        for source in &mut self.tables {
+            source.table = Matrix::unwritten([0, 0]);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The fused update: gathers, layers, LayerNorm, residual and reductions, a tile at a time.
+//!
+//! Tables are first multiplied by their rows of the first layer, by the same kernel with one
+//! layer. The main kernel then gathers and adds the products.
+
+mod backward;
+mod forward;
+mod kernel;
+mod parameter_sums;
+mod sink;
+
+use super::autodiff::Call;
+use super::segment::{Source, order};
+use crate::{Execution, FusedUpdate, Index, Recompute, Reduction, Updated};
+use kernel::{Input, Kernel, Layer};
+
+/// Floats of activations above which [`Recompute::WhenLarge`] recomputes them.
+const LARGE_TAPE: usize = 8 << 20;
+
+/// Whether one walk over the rows meets the segments of every reduction in order.
+pub(crate) fn can_fuse(reductions: &[(&Index, Reduction)]) -> bool {
+    reductions.iter().all(|(index, _)| is_met_in_order(index, Some(reductions[0].0)))
+}
+
+/// Whether ids never fall when the rows are walked segment by segment of `walk`.
+fn is_met_in_order(index: &Index, walk: Option<&Index>) -> bool {
+    match walk.and_then(|walk| Some((walk, order(walk)?))) {
+        None => index.is_sorted(),
+        Some((walk, order)) => {
+            index.is(walk) || order.iter().map(|&row| index.ids()[row as usize]).is_sorted()
+        }
+    }
+}
+
+pub(crate) fn update(update: FusedUpdate) -> Updated {
+    let FusedUpdate { parts, perceptron, residual, reductions, keep_rows } = update;
+    let mut call = Call::default();
+
+    let (mut direct, mut tables) = (Vec::new(), Vec::<(Index, Vec<Input>)>::new());
+    let mut weight_row = 0;
+    for part in parts {
+        let slot = call.add(part.table().clone());
+        let input = Input { slot, weight_rows: weight_row..weight_row + part.width() };
+        weight_row += part.width();
+        let Some(index) = part.index() else {
+            direct.push(input);
+            continue;
+        };
+        match tables.iter_mut().find(|(other, _)| other.is(index)) {
+            Some((_, inputs)) => inputs.push(input),
+            None => tables.push((index.clone(), vec![input])),
+        }
+    }
+    let layers = perceptron.layers.into_iter().map(|layer| Layer {
+        width: layer.weight.dims()[1],
+        weight: call.add(layer.weight),
+        bias: layer.bias.map(|bias| call.add(bias)),
+    });
+    let mut layers: Vec<Layer> = layers.collect();
+
+    // The smallest table takes the first bias along, which spares the rows an addition.
+    tables.sort_by_key(|(index, _)| index.segments());
+    let (mut projections, mut projected) = (Vec::new(), Vec::new());
+    for (index, inputs) in tables {
+        let layer = Layer { bias: layers[0].bias.take(), ..layers[0] };
+        let projection = Kernel::linear(index.segments(), inputs, layer);
+        let rows = projection.forward(&call.values, false).rows.expect("rows are kept");
+        projected.push(Source::gathered(rows, &index));
+        projections.push(projection);
+    }
+
+    let mut kernel = Kernel {
+        rows: parts[0].rows(),
+        inputs: direct,
+        tables: projected,
+        layers,
+        activation: perceptron.activation,
+        activate_last: perceptron.activate_last,
+        dropout: perceptron.dropout,
+        skip: perceptron.skip.map(|skip| call.add(skip)),
+        norm: perceptron.norm.map(|norm| [call.add(norm.gamma), call.add(norm.beta)]),
+        residual: residual.filter(|_| keep_rows).map(|residual| call.add(residual)),
+        reductions: reductions.iter().map(|&(index, how)| (index.clone(), how)).collect(),
+        keep_rows,
+    };
+    let keep_tape = call.is_tracked()
+        && match Execution::current().recompute {
+            Recompute::WhenLarge => kernel.rows * kernel.tape().per_row <= LARGE_TAPE,
+            Recompute::Always => false,
+            Recompute::Never => true,
+        };
+    let forward::Outputs { rows, pooled, tape } = kernel.forward(&call.values, keep_tape);
+    let adjoints = pooled.iter().zip(reductions).map(|(x, &(index, how))| x.adjoint(index, how));
+    let adjoints: Vec<_> = adjoints.collect();
+    let outputs = rows.into_iter().chain(pooled.into_iter().map(|pooled| pooled.values)).collect();
+
+    if keep_tape {
+        kernel.forget_tables();
+    }
+    let values = if call.is_tracked() { call.values.clone() } else { Vec::new() };
+    let mut outputs = call.finish_many(outputs, move |mut upstream, gradients| {
+        let of_rows = if keep_rows { upstream.remove(0) } else { None };
+        let of_pools = adjoints.iter().zip(upstream).filter_map(|(a, g)| Some((a, g?))).collect();
+        let of_tables = kernel.backward(&values, tape, of_rows, of_pools, gradients);
+        drop(kernel);
+        for (projection, gradient) in projections.iter().zip(of_tables) {
+            projection.backward(&values, None, Some(gradient), Vec::new(), gradients);
+        }
+    });
+    Updated { rows: keep_rows.then(|| outputs.remove(0)), reduced: outputs }
+}

@@ -1,0 +1,89 @@
+//! Dropout masks that are a function of seed, step, layer, row and column.
+
+use std::cell::Cell;
+
+use burn::Tensor;
+use burn::tensor::TensorData;
+
+thread_local! {
+    /// The training step, and how many masks have been drawn in it.
+    static CLOCK: Cell<(u64, u64)> = const { Cell::new((0, 0)) };
+}
+
+/// Starts the dropout masks of a training step on this thread.
+///
+/// The same forward pass after the same call draws the same masks, on any device. The
+/// training loop calls this. A loop of your own gets fresh masks without it, and needs it
+/// only to repeat or resume a step.
+pub fn set_dropout_step(step: u64) {
+    CLOCK.set((step, 0));
+}
+
+/// One draw of dropout. It holds no values, so the backward pass can compute it again.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct DropoutMask {
+    key: u64,
+    threshold: u32,
+    scale: f32,
+}
+
+impl DropoutMask {
+    /// The next mask of this thread's current step, which zeroes a share `probability` of the
+    /// elements and scales the rest to keep the mean.
+    ///
+    /// # Panics
+    /// If the probability is not in [0, 1).
+    #[track_caller]
+    pub fn draw(probability: f64, seed: u64) -> Self {
+        assert!((0.0..1.0).contains(&probability), "a dropout probability must be in [0, 1)");
+        let (step, drawn) = CLOCK.get();
+        CLOCK.set((step, drawn + 1));
+        Self {
+            key: scramble(scramble(scramble(seed) ^ step) ^ drawn),
+            threshold: (probability * 2f64.powi(32)) as u32,
+            scale: (1.0 / (1.0 - probability)) as f32,
+        }
+    }
+
+    /// Multiplies `x` by the mask.
+    pub fn apply(self, x: Tensor<2>) -> Tensor<2> {
+        let [rows, width] = x.dims();
+        let mut factors = vec![0.0; rows * width];
+        for (row, factors) in factors.chunks_exact_mut(width.max(1)).enumerate() {
+            let key = self.row_key(row as u32);
+            for (column, factor) in factors.iter_mut().enumerate() {
+                *factor = self.factor(key, column as u32);
+            }
+        }
+        let options = (&x.device(), x.dtype());
+        let factors = Tensor::from_data(TensorData::new(factors, [rows, width]), options);
+        x * factors
+    }
+
+    pub(crate) fn of_layer(self, layer: usize) -> Self {
+        Self { key: scramble(self.key ^ layer as u64), ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn row_key(self, row: u32) -> u32 {
+        scramble(self.key ^ u64::from(row)) as u32
+    }
+
+    /// Only 32-bit arithmetic, so that a row vectorises.
+    #[inline(always)]
+    pub(crate) fn factor(self, row_key: u32, column: u32) -> f32 {
+        let mut bits = row_key.wrapping_add(column.wrapping_mul(0x9e37_79b9));
+        bits = (bits ^ (bits >> 16)).wrapping_mul(0x85eb_ca6b);
+        bits = (bits ^ (bits >> 13)).wrapping_mul(0xc2b2_ae35);
+        if bits ^ (bits >> 16) >= self.threshold { self.scale } else { 0.0 }
+    }
+}
+
+/// One step of SplitMix64.
+#[inline(always)]
+fn scramble(value: u64) -> u64 {
+    let mut bits = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}

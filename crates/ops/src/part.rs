@@ -1,0 +1,83 @@
+//! Columns that may still have to be gathered.
+
+use burn::Tensor;
+
+use crate::{Index, gather};
+
+/// Some columns of an operation's input: rows as they are, or a table with an index.
+///
+/// Keeping a table unexpanded lets an operation multiply it before it gathers.
+#[derive(Debug, Clone)]
+pub struct Part {
+    table: Tensor<2>,
+    index: Option<Index>,
+}
+
+impl Part {
+    /// Row `k` is row `index.ids()[k]` of `table`.
+    ///
+    /// # Panics
+    /// If the table does not have one row for each segment of the index.
+    #[track_caller]
+    pub fn gathered(table: Tensor<2>, index: &Index) -> Self {
+        let [rows, _] = table.dims();
+        assert_eq!(rows, index.segments(), "a table needs one row for each segment of its index");
+        Self { table, index: Some(index.clone()) }
+    }
+
+    /// The stored tensor, before any gathering.
+    pub fn table(&self) -> &Tensor<2> {
+        &self.table
+    }
+
+    /// The index that picks rows from the table, if there is one.
+    pub fn index(&self) -> Option<&Index> {
+        self.index.as_ref()
+    }
+
+    /// The number of rows after gathering.
+    pub fn rows(&self) -> usize {
+        self.index.as_ref().map_or_else(|| self.table.dims()[0], Index::rows)
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.table.dims()[1]
+    }
+
+    /// Applies a row-wise function to the table, so before any gathering.
+    ///
+    /// # Panics
+    /// If the function changes the number of rows.
+    #[track_caller]
+    pub fn map(&self, function: impl FnOnce(Tensor<2>) -> Tensor<2>) -> Self {
+        let table = function(self.table.clone());
+        assert_eq!(table.dims()[0], self.table.dims()[0], "the function must keep the rows");
+        Self { table, index: self.index.clone() }
+    }
+
+    /// The `[rows, width]` tensor that this part stands for.
+    pub fn expand(&self) -> Tensor<2> {
+        match &self.index {
+            Some(index) => gather(self.table.clone(), index),
+            None => self.table.clone(),
+        }
+    }
+
+    /// Expands the parts, and puts them side by side.
+    ///
+    /// # Panics
+    /// If there are none, or their row counts differ.
+    pub fn concat(parts: &[Self]) -> Tensor<2> {
+        match parts {
+            [part] => part.expand(),
+            _ => Tensor::cat(parts.iter().map(Self::expand).collect(), 1),
+        }
+    }
+}
+
+impl From<Tensor<2>> for Part {
+    fn from(table: Tensor<2>) -> Self {
+        Self { table, index: None }
+    }
+}
