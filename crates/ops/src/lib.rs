@@ -25,6 +25,6 @@ pub use execution::{Execution, Recompute};
 pub use index::{Index, IndexError};
 pub use loss::{cross_entropy, mean_square};
 pub use part::Part;
-pub use segment::{Reduction, fill_empty, gather, head_dots, reduce, weighted_sum};
+pub use segment::{Reduction, fill_empty, gather, head_dots, reduce, stack_rows, weighted_sum};
 pub use statistics::{softmax, standard_deviation, variance};
 pub use update::{FusedUpdate, Layer, LayerNorm, Perceptron, Updated, linear};

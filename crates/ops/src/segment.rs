@@ -96,7 +96,10 @@ pub fn head_dots(left: &Part, right: &Part, heads: usize) -> Tensor<2> {
 
 #[track_caller]
 fn assert_heads_divide(heads: usize, width: usize) {
-    assert!(heads > 0 && width.is_multiple_of(heads), "{heads} heads do not divide {width} columns");
+    assert!(
+        heads > 0 && width.is_multiple_of(heads),
+        "{heads} heads do not divide {width} columns"
+    );
 }
 
 /// Puts `value` in the rows of a reduced tensor whose segments have no rows.
@@ -111,4 +114,14 @@ pub fn fill_empty(reduced: Tensor<2>, index: &Index, value: f32) -> Tensor<2> {
     let empty = TensorData::new(empty, [index.segments(), 1]);
     let empty = Tensor::<2, Bool>::from_data(empty, &reduced.device()).expand(reduced.dims());
     reduced.mask_fill(empty, value)
+}
+
+/// The tensors one under another. Unlike `Tensor::cat`, it takes tensors that are all empty.
+///
+/// # Panics
+/// If there are none, or their widths differ.
+pub fn stack_rows(mut tensors: Vec<Tensor<2>>) -> Tensor<2> {
+    let first = tensors[0].clone();
+    tensors.retain(|tensor| tensor.dims()[0] > 0);
+    if tensors.len() > 1 { Tensor::cat(tensors, 0) } else { tensors.pop().unwrap_or(first) }
 }

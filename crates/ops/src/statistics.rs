@@ -12,7 +12,7 @@ use crate::{Index, Reduction, gather, reduce};
 /// `[rows, width]` to `[segments, width]`
 pub fn variance(values: Tensor<2>, index: &Index) -> Tensor<2> {
     // Deviations sum to 0, so no gradient flows through the mean.
-    let mean = reduce(values.clone().detach(), index, Reduction::Mean);
+    let mean = reduce(values.clone().without_autodiff(), index, Reduction::Mean);
     let deviations = values - gather(mean, index);
     reduce(deviations.clone() * deviations, index, Reduction::Mean)
 }
@@ -33,7 +33,7 @@ pub fn standard_deviation(values: Tensor<2>, index: &Index) -> Tensor<2> {
 /// # Shapes
 /// `[rows, heads]` to the same
 pub fn softmax(logits: Tensor<2>, index: &Index) -> Tensor<2> {
-    let largest = reduce(logits.clone().detach(), index, Reduction::Max);
+    let largest = reduce(logits.clone().without_autodiff(), index, Reduction::Max);
     let masked = largest.clone().equal_elem(f32::NEG_INFINITY);
     let powers = (logits - gather(largest.mask_fill(masked, 0), index)).exp();
     let totals = reduce(powers.clone(), index, Reduction::Sum);

@@ -101,7 +101,9 @@ impl Call {
         };
         let mut outputs = outputs.into_iter().map(Matrix::into_flex);
         if autodiff == DispatchAutodiffContext::Disabled {
-            return outputs.map(|x| wrap(DispatchTensorKind::Flex(BackendTensor::Float(x)))).collect();
+            return outputs
+                .map(|x| wrap(DispatchTensorKind::Flex(BackendTensor::Float(x))))
+                .collect();
         }
         if !self.is_tracked() || outputs.len() == 0 {
             return outputs.map(|output| wrap_node(Node::new(output))).collect();
@@ -170,8 +172,15 @@ type Inbox = Arc<Mutex<Vec<Option<Matrix>>>>;
 type BackwardKernel = Box<dyn FnOnce(Vec<Option<Matrix>>, &mut Gradients) + Send>;
 
 enum Step {
-    Kernel { backward: BackwardKernel, gradients: Gradients, inbox: Option<Inbox> },
-    HandOver { inbox: Inbox, place: usize },
+    Kernel {
+        backward: BackwardKernel,
+        gradients: Gradients,
+        inbox: Option<Inbox>,
+    },
+    HandOver {
+        inbox: Inbox,
+        place: usize,
+    },
     /// Only makes its parents wait for a kernel with too many inputs to list them itself.
     Relay,
 }

@@ -89,11 +89,11 @@ impl Buffer {
 }
 
 /// Random gathers from a large table would otherwise miss the TLB at every row.
-fn with_huge_pages(mut block: Vec<f32>) -> Vec<f32> {
+fn with_huge_pages(block: Vec<f32>) -> Vec<f32> {
     #[cfg(target_os = "linux")]
     {
         const PAGE: usize = 2 << 20;
-        let start = block.as_mut_ptr().cast::<u8>();
+        let start = block.as_ptr().cast_mut().cast::<u8>();
         let skipped = start.addr().wrapping_neg() % PAGE;
         let len = size_of_val(&block[..]).saturating_sub(skipped) / PAGE * PAGE;
         if len > 0 {
@@ -101,7 +101,7 @@ fn with_huge_pages(mut block: Vec<f32>) -> Vec<f32> {
             unsafe { libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE) };
         }
     }
-    take(&mut block)
+    block
 }
 
 impl Drop for Buffer {

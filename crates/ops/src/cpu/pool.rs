@@ -30,7 +30,10 @@ struct Cells {
 impl Cells {
     fn new(rows: usize, width: usize, reduction: Reduction) -> Self {
         let tie_width = if sign(reduction).is_some() { width } else { 0 };
-        Self { values: Matrix::unwritten([rows, width]), ties: Matrix::unwritten([rows, tie_width]) }
+        Self {
+            values: Matrix::unwritten([rows, width]),
+            ties: Matrix::unwritten([rows, tie_width]),
+        }
     }
 
     fn shared(&mut self) -> [SharedRows<'_>; 2] {
@@ -191,8 +194,9 @@ impl Inlet<'_> {
                 let (cells, row) =
                     if segment < owned { (&pool.carries, chunk) } else { (&pool.totals, segment) };
                 // SAFETY: only this chunk writes its carry, and the segments that start in it.
-                let cells =
-                    unsafe { [cells[0].claim_block(row..row + 1), cells[1].claim_block(row..row + 1)] };
+                let cells = unsafe {
+                    [cells[0].claim_block(row..row + 1), cells[1].claim_block(row..row + 1)]
+                };
                 let run = tile.slice(from.max(start) - start..to.min(end) - start);
                 fold(simd, width, sign, run, None, cells, from >= start || opens_chunk);
                 if to > end {

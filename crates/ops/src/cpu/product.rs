@@ -190,7 +190,8 @@ impl Panel<'_> {
         let (step, stride) = (transposed.unwrap_or(1), self.stride);
         for k in 0..depth {
             // SAFETY: the caller promises `depth` rows of `V` vectors.
-            let right = unsafe { std::slice::from_raw_parts(self.right.add(k * stride), V * lanes) };
+            let right =
+                unsafe { std::slice::from_raw_parts(self.right.add(k * stride), V * lanes) };
             let mut weights = [zero; V];
             for v in 0..V {
                 weights[v] = Span { simd, start: v * lanes, len: lanes }.load(right);

@@ -171,7 +171,12 @@ pub(crate) fn reduce(values: &Part, index: &Index, reduction: Reduction) -> Tens
                 let ids = &adjoint.index.ids()[range.clone()];
                 let (values, shares) = (values.open(None, range.clone()), rows.table.rows());
                 add_rows(out.reborrow(), false, &[]);
-                add_to_winners(out, values.tile(&range), extremes.rows().pick(ids), shares.pick(ids));
+                add_to_winners(
+                    out,
+                    values.tile(&range),
+                    extremes.rows().pick(ids),
+                    shares.pick(ids),
+                );
             }));
         }
         gradients.add(slot, || scatter(rows, None, gathered_by.as_ref()));

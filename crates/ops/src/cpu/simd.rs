@@ -5,14 +5,13 @@ use std::sync::LazyLock;
 
 use pulp::{Arch, Simd};
 
-pub(super) static ARCH: LazyLock<Arch> = LazyLock::new(|| {
-    match std::env::var("GRAPHNETS_SIMD").as_deref() {
+pub(super) static ARCH: LazyLock<Arch> =
+    LazyLock::new(|| match std::env::var("GRAPHNETS_SIMD").as_deref() {
         Ok("scalar") => Arch::Scalar,
         #[cfg(target_arch = "x86_64")]
         Ok("avx2") => pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
         _ => Arch::new(),
-    }
-});
+    });
 
 /// Compiles the body once for each instruction set, and runs the one in use. Whatever the body
 /// calls must be `#[inline(always)]`, or it is compiled without those instructions.
@@ -238,7 +237,8 @@ impl<S: Lanes> Span<S> {
     /// Zeroes the lanes past the span.
     #[inline(always)]
     pub fn clip(self, vector: Vector<S>) -> Vector<S> {
-        const LANE: [f32; 16] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+        const LANE: [f32; 16] =
+            [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
         if self.len == S::F32_LANES {
             return vector;
         }

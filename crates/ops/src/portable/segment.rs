@@ -57,7 +57,7 @@ fn sum(values: Tensor<2>, index: &Index) -> Tensor<2> {
 /// burn's own maximum has no right gradient with repeated ids, and drops NaN. So it only finds
 /// the winners, and a sum over them that is worth 0 carries the gradient.
 fn max(values: Tensor<2>, index: &Index) -> Tensor<2> {
-    let fixed = values.clone().detach();
+    let fixed = values.clone().without_autodiff();
     let largest = scatter(fixed.clone(), index, f32::NEG_INFINITY, IndexingUpdateOp::Max);
     let has_nan = sum(fixed.clone().is_nan().float(), index).greater_elem(0);
     let winners = fixed.clone().equal(gather(largest.clone(), index));

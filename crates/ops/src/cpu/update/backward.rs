@@ -33,7 +33,8 @@ impl Kernel {
         gradients: &mut Gradients,
     ) -> Vec<Matrix> {
         let (chunks, first_width) = (self.chunks(), self.layers[0].width);
-        let mut sunk: Vec<_> = self.inputs.iter().map(|input| input.slot).chain(self.skip).collect();
+        let mut sunk: Vec<_> =
+            self.inputs.iter().map(|input| input.slot).chain(self.skip).collect();
         sunk.retain(|&slot| gradients.wants(slot));
         sunk.sort_unstable();
         sunk.dedup();
@@ -114,15 +115,19 @@ impl Kernel {
         sunk: &[usize],
     ) -> (ParameterSums, Vec<Stage>, Option<[Piece; 2]>) {
         let mut layout = ParameterSums::default();
-        let norm = self.norm.map(|slots| slots.map(|slot| layout.reserve(slot, 0..1, self.width())));
-        let mut reserve = |slot, rows, width| {
-            gradients.wants(slot).then(|| layout.reserve(slot, rows, width))
-        };
+        let norm =
+            self.norm.map(|slots| slots.map(|slot| layout.reserve(slot, 0..1, self.width())));
+        let mut reserve =
+            |slot, rows, width| gradients.wants(slot).then(|| layout.reserve(slot, rows, width));
         let mut weights = self.weights(values);
         let mut stages = Vec::new();
         for (number, layer) in self.layers.iter().enumerate() {
             let reads: Vec<_> = match number {
-                0 => self.inputs.iter().map(|x| (x.weight_rows.clone(), sunk.contains(&x.slot))).collect(),
+                0 => self
+                    .inputs
+                    .iter()
+                    .map(|x| (x.weight_rows.clone(), sunk.contains(&x.slot)))
+                    .collect(),
                 _ => vec![(0..self.layers[number - 1].width, true)],
             };
             let bias = layer.bias.and_then(|slot| reserve(slot, 0..1, layer.width));
@@ -215,12 +220,18 @@ impl Pass<'_> {
                 if !routed.is_empty() {
                     let y = self.network.output(rows, block, spare);
                     for [best, shares] in &routed {
-                        add_to_winners(upstream.reborrow(), y, best.tile(&tile), shares.tile(&tile));
+                        add_to_winners(
+                            upstream.reborrow(),
+                            y,
+                            best.tile(&tile),
+                            shares.tile(&tile),
+                        );
                     }
                 }
 
                 self.through_last_stage(rows, block, gradient, sums, &mut sinks);
-                let [first, spare] = self.through_later_layers(rows, block, [gradient, spare], sums);
+                let [first, spare] =
+                    self.through_later_layers(rows, block, [gradient, spare], sums);
                 self.through_first_layer(&selection, rows, [first, spare], sums, &mut sinks);
                 let first_width = kernel.layers[0].width;
                 let first = Rows::new(first, rows, first_width, padded(first_width));
@@ -323,7 +334,13 @@ impl Pass<'_> {
     }
 
     /// Adds to the gradient of a layer's bias, and returns that of its product as rows.
-    fn sum_bias<'b>(&self, layer: usize, rows: usize, gradient: &'b [f32], sums: &mut [f32]) -> Rows<'b> {
+    fn sum_bias<'b>(
+        &self,
+        layer: usize,
+        rows: usize,
+        gradient: &'b [f32],
+        sums: &mut [f32],
+    ) -> Rows<'b> {
         let width = self.kernel.layers[layer].width;
         let current = Rows::new(gradient, rows, width, padded(width));
         if let Some(piece) = &self.stages[layer].bias {

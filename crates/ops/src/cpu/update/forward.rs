@@ -59,7 +59,9 @@ impl Kernel {
                     let y = network.output(tile.len(), block, spare);
                     inlets.iter_mut().for_each(|inlet| inlet.add(y));
                     match (out, residual) {
-                        (Some(out), Some(x)) => add_rows(out, false, &[y, x.rows().select(&selection)]),
+                        (Some(out), Some(x)) => {
+                            add_rows(out, false, &[y, x.rows().select(&selection)])
+                        }
                         (Some(out), None) => add_rows(out, false, &[y]),
                         (None, _) => {}
                     }
@@ -131,21 +133,22 @@ impl<'a> Network<'a> {
             if number > 0 {
                 let width = kernel.layers[number - 1].width;
                 let weight = &self.weights[kernel.inputs.len() + number - 1];
-                let sum = Sum { addends, finish, ..Sum::into(out) };
+                let sum = Sum { addends: &addends[..], finish, ..Sum::into(out) };
                 sum.product(Rows::new(previous, rows, width, padded(width)), weight);
             } else {
                 addends.extend(tables.iter().map(|table| table.tile(tile)));
-                for (place, (input, weight)) in kernel.inputs.iter().zip(&self.weights).enumerate() {
+                for (place, (input, weight)) in kernel.inputs.iter().zip(&self.weights).enumerate()
+                {
                     let mut sum = Sum { accumulate: place > 0, ..Sum::into(out.reborrow()) };
                     if place + 1 == kernel.inputs.len() {
-                        (sum.addends, sum.finish) = (addends, finish);
+                        (sum.addends, sum.finish) = (&addends[..], finish);
                     }
                     sum.product(selected(input.slot), weight);
                 }
                 if kernel.inputs.is_empty() {
                     add_rows(out, false, addends);
                     if let Finish::Relu = finish {
-rectify(values);
+                        rectify(values);
                     }
                 }
             }

@@ -1,0 +1,40 @@
+//! What all models have in common.
+
+use burn::module::Module;
+use graphnets_graph::{Graph, Widths};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Init, ModelError};
+
+/// A model that maps a graph to one with the same topology and new attributes.
+///
+/// Implement it for a module of your own to train that with the training loop.
+pub trait GraphNetwork: Module {
+    /// The output for a graph or a batch.
+    fn forward(&self, graph: &Graph) -> Result<Graph, ModelError>;
+
+    /// The outputs over which the training loss is averaged. By default there is only the one.
+    fn forward_supervised(&self, graph: &Graph) -> Result<Vec<Graph>, ModelError> {
+        Ok(vec![self.forward(graph)?])
+    }
+}
+
+/// A model that remembers how it was built, so that a file can rebuild it.
+pub trait Configured: Module {
+    /// The plain data that describes the model.
+    type Config: Serialize + DeserializeOwned;
+
+    /// The name of this type in a saved file.
+    const KIND: &'static str;
+
+    /// What the model was built from: its config, and the widths of its input.
+    fn recipe(&self) -> (Self::Config, Widths);
+
+    /// Builds the model from such a recipe, with new weights.
+    fn from_recipe(
+        config: &Self::Config,
+        input: Widths,
+        init: &mut Init,
+    ) -> Result<Self, ModelError>;
+}

@@ -1,0 +1,73 @@
+//! Update functions without a weight matrix.
+
+use burn::Tensor;
+use burn::module::{Module, Param};
+use graphnets_ops::Activation;
+
+use crate::factory::Closure;
+use crate::{Columns, Init, InputWidths, Inputs, Update};
+
+#[derive(Module, Debug)]
+pub(super) struct Copy {
+    pub width: usize,
+}
+
+impl Update for Copy {
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    fn forward(&self, inputs: &Inputs) -> Tensor<2> {
+        inputs.concat()
+    }
+
+    fn forward_unexpanded(&self, inputs: &Inputs) -> Columns {
+        inputs.columns().clone()
+    }
+}
+
+#[derive(Module, Debug)]
+pub(super) struct Bias {
+    bias: Param<Tensor<1>>,
+    #[module(skip)]
+    activation: Option<Activation>,
+}
+
+impl Bias {
+    pub fn new(activation: Option<Activation>, inputs: &InputWidths, init: &Init) -> Self {
+        Self { bias: init.constant([inputs.total()], 0.0), activation }
+    }
+}
+
+impl Update for Bias {
+    fn width(&self) -> usize {
+        self.bias.dims()[0]
+    }
+
+    fn forward(&self, inputs: &Inputs) -> Tensor<2> {
+        let shifted = inputs.concat() + self.bias.val().unsqueeze();
+        match self.activation {
+            Some(activation) => activation.apply(shifted),
+            None => shifted,
+        }
+    }
+}
+
+type Rule = dyn Fn(&Inputs) -> Tensor<2> + Send + Sync;
+
+#[derive(Module, Debug)]
+pub(super) struct Function {
+    pub width: usize,
+    #[module(skip)]
+    pub function: Closure<Rule>,
+}
+
+impl Update for Function {
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    fn forward(&self, inputs: &Inputs) -> Tensor<2> {
+        (self.function.0)(inputs)
+    }
+}
