@@ -1,6 +1,5 @@
 //! The full block: Algorithm 1 of Battaglia et al. (2018).
 
-use std::fmt;
 use std::sync::Arc;
 
 use burn::module::{Content, Module, ModuleDisplay};
@@ -201,7 +200,7 @@ impl Configured for Block {
 impl ModuleDisplay for Block {
     fn custom_content(&self, content: Content) -> Option<Content> {
         let widths = format_args!("{} -> {}", self.input_widths(), self.output_widths());
-        let mut content = content.add_debug_attribute("widths", &widths as &dyn fmt::Debug);
+        let mut content = content.add_debug_attribute("widths", &widths);
         for (name, stage) in
             [("edges", &self.edges), ("nodes", &self.nodes), ("globals", &self.globals)]
         {

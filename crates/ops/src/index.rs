@@ -32,13 +32,7 @@ struct Shared {
     count: usize,
     sorted: bool,
     offsets: OnceLock<Vec<u32>>,
-    permutation: OnceLock<Permutation>,
-}
-
-/// The rows in the order of their segments. The rows of one segment keep their own order.
-pub(crate) struct Permutation {
-    pub rows: Vec<u32>,
-    pub ids: Vec<u32>,
+    permutation: OnceLock<Vec<u32>>,
 }
 
 impl Index {
@@ -73,11 +67,6 @@ impl Index {
         let sorted = ids.is_sorted();
         let (offsets, permutation) = Default::default();
         Self(Arc::new(Shared { ids, count, sorted, offsets, permutation }))
-    }
-
-    /// Each row in a segment of its own.
-    pub(crate) fn identity(rows: usize) -> Self {
-        Self::trusted((0..rows as u32).collect(), rows)
     }
 
     /// The segment of each row.
@@ -123,11 +112,11 @@ impl Index {
     pub fn members(&self, segment: usize) -> impl ExactSizeIterator<Item = usize> + '_ {
         let (offsets, permutation) = (self.offsets(), self.permutation());
         (offsets[segment] as usize..offsets[segment + 1] as usize)
-            .map(move |place| permutation.map_or(place, |sorted| sorted.rows[place] as usize))
+            .map(move |place| permutation.map_or(place, |sorted| sorted[place] as usize))
     }
 
-    /// `None` when the rows are in the order of their segments already.
-    pub(crate) fn permutation(&self) -> Option<&Permutation> {
+    /// The rows segment by segment, each segment's in their own order. `None` if they lie so already.
+    pub(crate) fn permutation(&self) -> Option<&[u32]> {
         let sort = || {
             let mut next = self.offsets().to_vec();
             let mut rows = vec![0; self.rows()];
@@ -136,13 +125,9 @@ impl Index {
                 rows[*place as usize] = row as u32;
                 *place += 1;
             }
-            let mut ids = Vec::with_capacity(self.rows());
-            for (id, &end) in self.offsets()[1..].iter().enumerate() {
-                ids.resize(end as usize, id as u32);
-            }
-            Permutation { rows, ids }
+            rows
         };
-        (!self.0.sorted).then(|| self.0.permutation.get_or_init(sort))
+        (!self.0.sorted).then(|| &self.0.permutation.get_or_init(sort)[..])
     }
 
     pub(crate) fn is_sorted(&self) -> bool {

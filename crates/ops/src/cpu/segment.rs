@@ -91,11 +91,6 @@ impl Reader<'_> {
     }
 }
 
-/// The order in which rows come segment by segment, unless they do already.
-pub(super) fn order(index: &Index) -> Option<&[u32]> {
-    index.permutation().map(|sorted| &sorted.rows[..])
-}
-
 /// Reduces the rows, after scaling their heads if there are weights.
 pub(super) fn pool(
     source: &Source,
@@ -104,7 +99,8 @@ pub(super) fn pool(
     reduction: Reduction,
 ) -> Pooled {
     let [rows, width] = source.shape();
-    let (chunks, order, size) = (Chunks::streaming(rows, width), order(index), tile_rows(width));
+    let (chunks, order, size) =
+        (Chunks::streaming(rows, width), index.permutation(), tile_rows(width));
     let mut pool = Pool::new(index, reduction, width, chunks);
     let shared = pool.shared();
     chunks.share(|chunk, places| {

@@ -6,7 +6,7 @@ use crate::cpu::autodiff::Slot;
 use crate::cpu::chunks::{Chunks, tile_rows};
 use crate::cpu::matrix::Matrix;
 use crate::cpu::rows::Rows;
-use crate::cpu::segment::{Source, order};
+use crate::cpu::segment::Source;
 use crate::cpu::simd::padded;
 use crate::{Activation, DropoutMask, Index, Reduction};
 
@@ -85,7 +85,7 @@ impl Kernel {
     }
 
     pub fn order(&self) -> Option<&[u32]> {
-        self.walk().and_then(order)
+        self.walk().and_then(Index::permutation)
     }
 
     pub fn chunks(&self) -> Chunks {

@@ -10,7 +10,7 @@ mod parameter_sums;
 mod sink;
 
 use super::autodiff::Call;
-use super::segment::{Source, order};
+use super::segment::Source;
 use crate::{Execution, FusedUpdate, Index, Recompute, Reduction, Updated};
 use kernel::{Input, Kernel, Layer};
 
@@ -24,7 +24,7 @@ pub(crate) fn can_fuse(reductions: &[(&Index, Reduction)]) -> bool {
 
 /// Whether ids never fall when the rows are walked segment by segment of `walk`.
 fn is_met_in_order(index: &Index, walk: Option<&Index>) -> bool {
-    match walk.and_then(|walk| Some((walk, order(walk)?))) {
+    match walk.and_then(|walk| Some((walk, walk.permutation()?))) {
         None => index.is_sorted(),
         Some((walk, order)) => {
             index.is(walk) || order.iter().map(|&row| index.ids()[row as usize]).is_sorted()

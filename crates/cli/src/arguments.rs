@@ -1,0 +1,81 @@
+//! The arguments of the command line.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use graphnets::tasks::DEMOS;
+
+/// Graph networks from the command line.
+#[derive(Parser)]
+#[command(name = "graphnets", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a built-in experiment, print its figures and draw a picture
+    Demo(Demo),
+    /// Train and test a graph network on graphs in files
+    Train(Train),
+}
+
+#[derive(Args)]
+pub struct Demo {
+    /// The experiment
+    #[arg(default_value = DEMOS[0].name, value_parser = PossibleValuesParser::new(DEMOS.iter().map(|demo| demo.name)))]
+    pub name: String,
+    /// Name the experiments, and run none
+    #[arg(long)]
+    pub list: bool,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Args)]
+pub struct Train {
+    /// A folder of nodes.csv, edges.csv and optionally graphs.csv, or a TU data set
+    pub path: PathBuf,
+    /// The column to predict [default for TU: the graph label]
+    #[arg(long, value_name = "COLUMN")]
+    pub target: Option<String>,
+    /// A column that says train, val or valid, and test [default: a random split]
+    #[arg(long, value_name = "COLUMN", conflicts_with = "folds")]
+    pub split: Option<String>,
+    /// Cross-validate in K folds
+    #[arg(long, value_name = "K")]
+    pub folds: Option<usize>,
+    /// Keep these columns from becoming features
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    pub ignore: Vec<String>,
+    /// The kind of target [default: by the column's values]
+    #[arg(long)]
+    pub task: Option<Task>,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Task {
+    Classification,
+    Regression,
+}
+
+/// What every command that computes takes.
+#[derive(Args)]
+pub struct Run {
+    /// Train for this many epochs
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    pub epochs: Option<usize>,
+    /// The seed of everything random
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// Write the files here, over those of an earlier run [default: a new folder in graphnets-out]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Print one JSON object instead of text
+    #[arg(long)]
+    pub json: bool,
+}

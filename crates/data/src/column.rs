@@ -1,0 +1,154 @@
+//! One column of a table, and whether it holds numbers.
+
+use std::collections::HashMap;
+
+/// The most distinct whole numbers that are taken for categories.
+pub(crate) const FEW: usize = 16;
+
+/// Cells that mean "missing" in any column, and those that mean it among numbers.
+const MISSING: [&str; 5] = ["", "n/a", "#n/a", "nan", "null"];
+const MISSING_NUMBER: [&str; 5] = ["na", "none", "?", "-", "."];
+
+/// Text cells, with each distinct one stored once.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Column {
+    pub name: String,
+    distinct: Vec<String>,
+    lookup: HashMap<String, u32>,
+    codes: Vec<u32>,
+}
+
+/// A row that keeps a column from being read, and why.
+pub(crate) type Fault = (usize, String);
+
+/// What the distinct cells of a column are, with `None` for a missing one.
+pub(crate) enum Content {
+    Numbers(Vec<Option<f64>>),
+    Text(Vec<Option<String>>),
+}
+
+impl Column {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    pub fn push(&mut self, cell: &str) {
+        let repeated = self.codes.last().filter(|&&code| self.distinct[code as usize] == cell);
+        let code = repeated.or_else(|| self.lookup.get(cell)).copied().unwrap_or_else(|| {
+            self.distinct.push(cell.to_owned());
+            self.lookup.insert(cell.to_owned(), self.distinct.len() as u32 - 1);
+            self.distinct.len() as u32 - 1
+        });
+        self.codes.push(code);
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name.to_lowercase() == name.to_lowercase()
+    }
+
+    pub fn cell(&self, row: usize) -> &str {
+        &self.distinct[self.code(row)]
+    }
+
+    /// The place of a row's cell among the distinct ones.
+    pub fn code(&self, row: usize) -> usize {
+        self.codes[row] as usize
+    }
+
+    pub fn code_of(&self, cell: &str) -> Option<usize> {
+        self.lookup.get(cell).map(|&code| code as usize)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.codes.len()
+    }
+
+    /// The distinct cells, in the order of their first rows.
+    pub fn distinct(&self) -> &[String] {
+        &self.distinct
+    }
+
+    /// Numbers if all cells are numbers or missing, and otherwise text. Many numbers with a few
+    /// cells of text among them are a fault, since either reading would be wrong.
+    pub fn content(&self) -> Result<Content, Fault> {
+        let is_number = |cell: &String| read_number(cell).is_some();
+        let is_word = |code: &usize| {
+            !is_number(&self.distinct[*code]) && !is_missing_number(&self.distinct[*code])
+        };
+        let numbers: Vec<f64> = self.distinct.iter().filter_map(|cell| read_number(cell)).collect();
+        let words: Vec<usize> = (0..self.distinct.len()).filter(is_word).collect();
+        let measured = numbers.len() > FEW || numbers.iter().any(|number| number.fract() != 0.0);
+        if (words.is_empty() && !numbers.is_empty()) || (measured && numbers.len() > words.len()) {
+            return self.numbers().map(Content::Numbers);
+        }
+        let quantities = self.distinct.iter().filter(|cell| is_formatted_number(cell)).count();
+        if quantities > FEW && 2 * quantities > self.distinct.len() {
+            return self.numbers().map(Content::Numbers);
+        }
+        let text = |cell: &String| (!is_among(cell, &MISSING)).then(|| cell.clone());
+        Ok(Content::Text(self.distinct.iter().map(text).collect()))
+    }
+
+    /// The distinct cells as numbers. The decimal mark may be a point or a comma.
+    pub fn numbers(&self) -> Result<Vec<Option<f64>>, Fault> {
+        let fault = |code: usize, cause: &str| {
+            let row = self.codes.iter().position(|&other| other as usize == code).unwrap_or(0);
+            (row, format!("`{}` in the column `{}` {cause}", self.distinct[code], self.name))
+        };
+        let numbers =
+            self.distinct.iter().enumerate().map(|(code, cell)| match read_number(cell) {
+                Some(number) if (number as f32).is_finite() => Ok(Some(number)),
+                Some(_) => Err(fault(code, "is infinite, or too large for a 32-bit float")),
+                None if is_missing_number(cell) => Ok(None),
+                None => {
+                    Err(fault(code, "is not a plain number; correct it, or `--ignore` the column"))
+                }
+            });
+        let numbers = numbers.collect::<Result<Vec<_>, _>>()?;
+        let marked = |mark| {
+            (0..numbers.len())
+                .filter(|&code| numbers[code].is_some() && self.distinct[code].contains(mark))
+                .collect::<Vec<_>>()
+        };
+        let (commas, points) = (marked(','), marked('.'));
+        match commas.first() {
+            Some(&code) if !points.is_empty() => {
+                Err(fault(code, "has a comma, but other cells have a decimal point"))
+            }
+            Some(&code) if commas.iter().all(|&code| may_be_thousands(&self.distinct[code])) => {
+                Err(fault(
+                    code,
+                    "may have a decimal comma or a thousands separator; write a point, or no separator",
+                ))
+            }
+            _ => Ok(numbers),
+        }
+    }
+}
+
+fn is_among(cell: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+fn is_missing_number(cell: &str) -> bool {
+    is_among(cell, &MISSING) || is_among(cell, &MISSING_NUMBER)
+}
+
+/// Typeset minus signs come from text that was pasted.
+fn read_number(cell: &str) -> Option<f64> {
+    let number = cell.parse().or_else(|_| cell.replacen(',', ".", 1).replace('−', "-").parse());
+    number.ok().filter(|number: &f64| !number.is_nan())
+}
+
+/// Whether a cell is a number with separators, a currency or a per cent sign.
+fn is_formatted_number(cell: &str) -> bool {
+    let digits: String =
+        cell.chars().filter(|sign| !" \u{a0}\u{202f},.'’%$€£()".contains(*sign)).collect();
+    read_number(&digits).is_some()
+}
+
+/// Whether a number with one comma has the form of `12,345`.
+fn may_be_thousands(cell: &str) -> bool {
+    let (head, tail) = cell.trim_start_matches(['-', '+']).split_once(',').unwrap_or_default();
+    (1..=3).contains(&head.len()) && !head.starts_with('0') && tail.len() == 3
+}

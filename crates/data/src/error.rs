@@ -1,0 +1,54 @@
+//! Why data could not be read or used.
+
+use std::path::PathBuf;
+
+use graphnets_graph::{GraphError, Level};
+
+/// Why data could not be read or used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum DataError {
+    /// A graph could not be built.
+    #[error(transparent)]
+    Graph(#[from] GraphError),
+    /// A file or folder could not be read, or is not UTF-8 text.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: std::io::Error },
+    /// A folder holds no data set that we know.
+    #[error("{} has neither `nodes.csv` and `edges.csv`, nor a TU data set (`NAME_A.txt`)", .0.display())]
+    UnknownLayout(PathBuf),
+    /// A file is wrong as a whole.
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: String },
+    /// One line of a file is wrong.
+    #[error("{}, line {line}: {cause}", path.display())]
+    Line { path: PathBuf, line: u64, cause: String },
+    /// No table has a column that was asked for.
+    #[error("there is no column `{name}`; the columns are {}", known.join(", "))]
+    NoSuchColumn { name: String, known: Vec<String> },
+    /// Several tables have a column that was asked for.
+    #[error("several tables have a column `{name}`; write {}", choices.join(" or "))]
+    AmbiguousColumn { name: String, choices: Vec<String> },
+    /// No target was named, and the data has no default.
+    #[error("name the column to predict with `--target`; the columns are {}", .0.join(", "))]
+    NoTarget(Vec<String>),
+    /// A column cannot serve as it was asked to.
+    #[error("the column `{name}` {cause}")]
+    UnsuitableColumn { name: String, cause: String },
+    /// There is too little data for the split.
+    #[error("{purpose} needs {needed} or more labelled items, but there are {found}")]
+    TooFew { purpose: String, needed: usize, found: usize },
+    /// Cross-validation was asked for with fewer than two folds.
+    #[error("cross-validation needs 2 folds or more, not {0}")]
+    TooFewFolds(usize),
+    /// A target or its mask has the wrong number of rows.
+    #[error("the {level} target or its mask has {rows} rows, but needs {expected}")]
+    TargetRows { level: Level, rows: usize, expected: usize },
+    /// A target has an impossible answer.
+    #[error("row {row} of the {level} target {cause}")]
+    BadAnswer { level: Level, row: usize, cause: String },
+    /// The examples of a batch have different kinds of target.
+    #[error("example {example} has another kind or width of {level} target than example 0")]
+    UnlikeTargets { example: usize, level: Level },
+}

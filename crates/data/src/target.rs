@@ -1,0 +1,135 @@
+//! What a model should give for the rows of one level.
+
+use graphnets_graph::Level;
+
+use crate::DataError;
+
+/// The right answer for each row.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Answers {
+    /// One class for each row. The model gives one logit for each class.
+    Classes {
+        /// The class of each row.
+        labels: Vec<usize>,
+        /// The number of classes.
+        count: usize,
+    },
+    /// Numbers, which the model gives as they are.
+    Values {
+        /// Row after row.
+        values: Vec<f32>,
+        /// The numbers in a row.
+        width: usize,
+    },
+}
+
+/// Answers for the edges, nodes or graphs of an example, and which of them count.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Target {
+    answers: Answers,
+    mask: Vec<bool>,
+}
+
+impl Target {
+    /// For classification: each row's class, from 0 to `count` − 1.
+    pub fn classes(labels: impl IntoIterator<Item = usize>, count: usize) -> Self {
+        Answers::Classes { labels: labels.into_iter().collect(), count }.into()
+    }
+
+    /// For regression: `width` numbers for each row, one row after another.
+    pub fn values(values: impl IntoIterator<Item = f32>, width: usize) -> Self {
+        Answers::Values { values: values.into_iter().collect(), width }.into()
+    }
+
+    /// Counts only the rows that are `true`, in the loss and in the scores. The others may hold
+    /// anything, NaN included.
+    pub fn with_mask(self, mask: impl IntoIterator<Item = bool>) -> Self {
+        Self { mask: mask.into_iter().collect(), ..self }
+    }
+
+    /// The answers of all rows.
+    pub fn answers(&self) -> &Answers {
+        &self.answers
+    }
+
+    /// For each row, whether it counts.
+    pub fn mask(&self) -> &[bool] {
+        &self.mask
+    }
+
+    /// The rows that count.
+    pub fn known_rows(&self) -> impl Iterator<Item = usize> + '_ {
+        self.mask.iter().enumerate().filter_map(|(row, &known)| known.then_some(row))
+    }
+
+    /// The number of columns that a model must give.
+    pub fn width(&self) -> usize {
+        match self.answers {
+            Answers::Classes { count: width, .. } | Answers::Values { width, .. } => width,
+        }
+    }
+
+    pub(crate) fn check(&self, level: Level, expected: usize) -> Result<(), DataError> {
+        let rows =
+            [self.answers.rows(), self.mask.len()].into_iter().find(|&rows| rows != expected);
+        if let Some(rows) = rows {
+            return Err(DataError::TargetRows { level, rows, expected });
+        }
+        let fault = |row: usize| match self.answers {
+            Answers::Classes { count: ..2, .. } => Some("needs 2 classes or more".to_owned()),
+            Answers::Classes { ref labels, count } => (labels[row] >= count)
+                .then(|| format!("has the class {}, but classes are below {count}", labels[row])),
+            Answers::Values { ref values, width } => {
+                match values.get(row * width..(row + 1) * width) {
+                    Some(row) if row.iter().all(|value| value.is_finite()) => None,
+                    _ => Some("is not finite; mask it if it is unknown".to_owned()),
+                }
+            }
+        };
+        if let Answers::Values { ref values, width } = self.answers
+            && (width == 0 || values.len() != expected * width)
+        {
+            let cause = format!("does not have {width} numbers, or the width is 0");
+            return Err(DataError::BadAnswer { level, row: expected.saturating_sub(1), cause });
+        }
+        match self.known_rows().find_map(|row| Some((row, fault(row)?))) {
+            Some((row, cause)) => Err(DataError::BadAnswer { level, row, cause }),
+            None => Ok(()),
+        }
+    }
+
+    /// Appends the rows of `more`, and says whether it is of the same kind and width.
+    pub(crate) fn append(&mut self, more: &Self) -> bool {
+        match (&mut self.answers, &more.answers) {
+            (Answers::Classes { labels, .. }, Answers::Classes { labels: more, .. }) => {
+                labels.extend(more)
+            }
+            (Answers::Values { values, .. }, Answers::Values { values: more, .. }) => {
+                values.extend(more)
+            }
+            _ => return false,
+        }
+        self.mask.extend(&more.mask);
+        self.width() == more.width()
+    }
+}
+
+impl Answers {
+    fn rows(&self) -> usize {
+        match self {
+            Self::Classes { labels, .. } => labels.len(),
+            Self::Values { values, width } => values.len().div_ceil((*width).max(1)),
+        }
+    }
+}
+
+impl From<Answers> for Target {
+    fn from(answers: Answers) -> Self {
+        Self { mask: vec![true; answers.rows()], answers }
+    }
+}
+
+/// The place of the largest logit, and of the first if several tie.
+pub fn best_class(logits: &[f32]) -> usize {
+    (0..logits.len()).fold(0, |best, class| if logits[class] > logits[best] { class } else { best })
+}

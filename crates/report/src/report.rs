@@ -1,0 +1,92 @@
+//! Named figures and pictures.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+
+use crate::{OutputFolder, Picture, ReportError};
+
+/// What an experiment found. `Display` gives it as text for people.
+#[derive(Debug, Clone)]
+pub struct Report {
+    title: String,
+    lines: Vec<(String, String)>,
+    fields: Map<String, Value>,
+    pictures: Vec<(String, Picture)>,
+    files: Vec<PathBuf>,
+}
+
+impl Report {
+    /// The version of the JSON form.
+    pub const VERSION: u32 = 1;
+
+    /// An empty report.
+    pub fn new(title: impl Into<String>) -> Self {
+        let fields = Map::from_iter([("version".to_owned(), Self::VERSION.into())]);
+        Self {
+            title: title.into(),
+            lines: Vec::new(),
+            fields,
+            pictures: Vec::new(),
+            files: Vec::new(),
+        }
+    }
+
+    /// Adds a line to the text.
+    pub fn line(&mut self, label: impl Into<String>, text: impl fmt::Display) -> &mut Self {
+        self.lines.push((label.into(), text.to_string()));
+        self
+    }
+
+    /// Adds a field to the JSON.
+    pub fn field(&mut self, key: &str, value: impl Into<Value>) -> &mut Self {
+        self.fields.insert(key.to_owned(), value.into());
+        self
+    }
+
+    /// Adds a fraction to the JSON, and the same as a percentage to the text.
+    pub fn fraction(&mut self, key: &str, label: &str, fraction: f64) -> &mut Self {
+        self.field(key, fraction).line(label, format!("{:.1}%", 100.0 * fraction))
+    }
+
+    /// Adds a picture, to be written as `name.svg`.
+    pub fn picture(&mut self, name: &str, picture: Picture) -> &mut Self {
+        self.pictures.push((format!("{name}.svg"), picture));
+        self
+    }
+
+    /// Lists a file that the experiment has written itself.
+    pub fn file(&mut self, path: PathBuf) -> &mut Self {
+        self.files.push(path);
+        self
+    }
+
+    /// Writes the pictures and `report.json`, and lists them in the report.
+    pub fn write(&mut self, folder: &OutputFolder) -> Result<(), ReportError> {
+        for (name, picture) in &self.pictures {
+            self.files.push(folder.write(name, picture.svg())?);
+        }
+        self.files.push(folder.path().join("report.json"));
+        folder.write("report.json", &format!("{:#}\n", self.to_json())).map(drop)
+    }
+
+    /// The fields and the files, as one JSON object.
+    pub fn to_json(&self) -> Value {
+        let mut fields = self.fields.clone();
+        fields
+            .insert("files".into(), self.files.iter().map(|path| path.to_string_lossy()).collect());
+        fields.into()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.title)?;
+        let width = self.lines.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+        for (label, text) in &self.lines {
+            write!(f, "\n  {label:width$}  {text}")?;
+        }
+        self.files.iter().try_for_each(|path| write!(f, "\nWrote {}", path.display()))
+    }
+}

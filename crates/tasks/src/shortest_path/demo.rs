@@ -1,0 +1,106 @@
+//! Training on small graphs, and testing on fresh and on larger ones.
+
+use std::ops::RangeInclusive;
+use std::time::Instant;
+
+use burn::module::Module;
+use graphnets_blocks::{Aggregation, BlockConfig, GraphNetwork, Init, MlpConfig};
+use graphnets_cores::{CoreConfig, EncodeProcessDecode, EncodeProcessDecodeConfig};
+use graphnets_data::{Generated, Generator, best_class};
+use graphnets_graph::Level;
+use graphnets_report::{GraphPanel, Mark, OutputFolder, Report, graph_panels};
+use graphnets_train::{ModelFile, TrainError, Trainer, evaluate};
+use rand::{RngExt, SeedableRng};
+
+use super::ShortestPath;
+use crate::DemoOptions;
+
+const SMALL: RangeInclusive<usize> = 8..=16;
+const LARGER: RangeInclusive<usize> = 16..=32;
+const TEST_GRAPHS: usize = 2000;
+const STEPS: usize = 10;
+/// Larger graphs have longer paths.
+const LARGER_STEPS: usize = 16;
+fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |x| x.parse().unwrap())
+}
+
+fn network() -> EncodeProcessDecodeConfig {
+    let mlp = MlpConfig::new([32, 32]).with_layer_norm(true);
+    // A maximum over neighbours is what the Bellman-Ford algorithm takes too.
+    let block = BlockConfig::full(mlp.clone().with_skip(true))
+        .without(Level::Globals)
+        .with_aggregation(Aggregation::Max);
+    let core = CoreConfig::shared(block, STEPS).with_input_skip(true);
+    let decoder = BlockConfig::independent(MlpConfig::new([32, 2]));
+    EncodeProcessDecodeConfig::new(BlockConfig::independent(mlp), core, decoder)
+        .with_supervised_steps(knob("SUP", 5.) as usize)
+}
+
+pub(crate) fn run(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, TrainError> {
+    let (start, device) = (Instant::now(), &options.device);
+    let mut seeds = Generator::seed_from_u64(options.seed);
+    let mut graphs = |count, nodes: RangeInclusive<usize>| {
+        Generated::new(count, seeds.random(), move |generator| {
+            ShortestPath::random(nodes.clone(), generator).example(device)
+        })
+    };
+    let (training, test, larger_test) =
+        (graphs(3200, SMALL), graphs(TEST_GRAPHS, SMALL), graphs(TEST_GRAPHS, LARGER));
+
+    let widths = graphnets_data::Examples::example(&training, 0, 0)?.graph().widths();
+    let model = network().init(widths, &mut Init::new(options.seed, device))?;
+    let trainer = Trainer::new()
+        .with_epochs(options.epochs.unwrap_or(50))
+        .with_learning_rate(knob("LR", 5e-3));
+    let trained = trainer.fit(model, &training, &[])?;
+    let (model, longer) = (&trained.model, trained.model.clone().with_steps(LARGER_STEPS)?);
+
+    let mut report = Report::new("Shortest paths in synthetic graphs");
+    report
+        .line("parameters", model.num_params())
+        .line("fresh test graphs", format!("{TEST_GRAPHS} of each size"));
+    let solved = |model, test| evaluate(model, test).map(|scores| scores.solved.unwrap_or(0.0));
+    report.fraction("solved", "solved, 8 to 16 nodes as in training", solved(model, &test)?);
+    report.fraction("solved_larger", "solved, 16 to 32 nodes", solved(&longer, &larger_test)?);
+    report.field("test_graphs", TEST_GRAPHS).field("parameters", model.num_params());
+    let seconds = start.elapsed().as_secs_f64();
+    report
+        .field("seed", options.seed)
+        .field("seconds", seconds)
+        .line("time", format!("{seconds:.0} s"));
+
+    let shown = [(model, SMALL), (&longer, LARGER)].into_iter().flat_map(|row| vec![row; 4]);
+    let panels =
+        shown.map(|(model, nodes)| panel(model, &ShortestPath::random(nodes, &mut seeds), options));
+    let title = "The model's shortest paths in fresh synthetic graphs";
+    report.picture("shortest-path", graph_panels(title, &panels.collect::<Result<Vec<_>, _>>()?)?);
+    report.picture("learning-curve", trained.learning_curve()?);
+    let path = folder.path().join("model.bpk");
+    model.save(&path)?;
+    report.file(path).write(folder)?;
+    Ok(report)
+}
+
+fn panel(
+    model: &EncodeProcessDecode,
+    task: &ShortestPath,
+    options: &DemoOptions,
+) -> Result<GraphPanel, TrainError> {
+    let output = model.forward(task.example(&options.device)?.graph())?;
+    let mark = |(logits, truth): (Vec<f32>, bool)| Mark::of(best_class(&logits) == 1, truth);
+    let nodes: Vec<_> =
+        output.to_rows(Level::Nodes)?.into_iter().zip(task.nodes_on_path()).map(mark).collect();
+    let edges: Vec<_> =
+        output.to_rows(Level::Edges)?.into_iter().zip(task.edges_on_path()).map(mark).collect();
+    let solved = nodes.iter().chain(&edges).all(|mark| matches!(mark, Mark::Plain | Mark::Found));
+    Ok(GraphPanel {
+        caption: format!("{} nodes, {}", nodes.len(), if solved { "solved" } else { "not solved" }),
+        nodes: task.points.iter().copied().zip(nodes).collect(),
+        edges: task.edges.iter().map(|&ends| ends.into()).zip(edges).collect(),
+        labels: vec![
+            (task.path[0], "start".into()),
+            (task.path[task.path.len() - 1], "end".into()),
+        ],
+    })
+}

@@ -1,0 +1,50 @@
+//! Why training or scoring failed.
+
+use graphnets_blocks::ModelError;
+use graphnets_data::DataError;
+use graphnets_graph::{GraphError, Level};
+use graphnets_report::ReportError;
+
+use crate::FileError;
+
+/// Why training or scoring failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum TrainError {
+    /// A graph lacks something.
+    #[error(transparent)]
+    Graph(#[from] GraphError),
+    /// The model could not be built or run.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// The data could not be read or used.
+    #[error(transparent)]
+    Data(#[from] DataError),
+    /// A model could not be saved or loaded.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// A report could not be drawn or written.
+    #[error(transparent)]
+    Report(#[from] ReportError),
+    /// The model's output does not fit the target.
+    #[error("the model's {level} output has the shape {output:?}, but the target needs {target:?}")]
+    OutputShape { level: Level, output: [usize; 2], target: [usize; 2] },
+    /// There are no examples, or every row of theirs is masked.
+    #[error("the examples have no target rows")]
+    NoTargets,
+    /// No weight that can be trained has any effect on the loss.
+    #[error("the loss depends on no weight that can be trained")]
+    NothingToTrain,
+    /// A parameter was cloned into two fields, whose copies would drift apart.
+    #[error("the model holds one parameter twice; store a shared module once, and call it again")]
+    DuplicateParameter,
+    /// The loss or its gradient became NaN or infinite.
+    #[error(
+        "the loss or its gradient is not finite in epoch {epoch}; look for NaN or huge values in the inputs, or lower the learning rate"
+    )]
+    Diverged { epoch: usize },
+    /// A setting is out of range.
+    #[error("{0}")]
+    Setting(&'static str),
+}

@@ -1,0 +1,188 @@
+//! Training and testing on graphs in files.
+
+use std::time::Instant;
+
+use burn::module::Module;
+use burn::tensor::Device;
+use graphnets_blocks::Init;
+use graphnets_cores::EncodeProcessDecode;
+use graphnets_data::{Encoding, GraphTables, Labels, Meaning, Split, Subset, Task};
+use graphnets_graph::Level;
+use graphnets_report::{OutputFolder, Report};
+use serde_json::{Map, Value, json};
+
+use crate::{Metric, Scores, TableModel, TrainError, Trained, default_model, evaluate};
+
+/// How the test rows are chosen.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Protocol {
+    /// As [`Split::random`] does.
+    #[default]
+    Random,
+    /// By a column, as [`Split::from_column`] does.
+    Column(String),
+    /// Each row once, in this many [`Split::folds`].
+    Folds(usize),
+}
+
+/// Trains the default network on tables, and tests it. This is `graphnets train`.
+#[derive(Debug, Clone, Default)]
+pub struct Experiment {
+    /// The column to predict. A TU data set has a default.
+    pub target: Option<String>,
+    /// Overrides the kind of task that the column suggests.
+    pub task: Option<Task>,
+    /// How the test rows are chosen.
+    pub protocol: Protocol,
+    /// Columns that must not become features.
+    pub ignored: Vec<String>,
+    /// Overrides the number of epochs.
+    pub epochs: Option<usize>,
+    /// The seed of the splits, the initial weights and the order of the examples.
+    pub seed: u64,
+}
+
+/// The outcome of one split.
+struct Run {
+    encoding: Encoding,
+    trained: Trained<EncodeProcessDecode>,
+    validation: Option<Metric>,
+    test: Option<Metric>,
+}
+
+impl Experiment {
+    /// Trains one model for each split, and reports their scores. `folder` is asked for once
+    /// the data has proved usable, and gets the models, a learning curve and the report.
+    pub fn run(
+        &self,
+        tables: &GraphTables,
+        device: &Device,
+        folder: impl FnOnce() -> Result<OutputFolder, graphnets_report::ReportError>,
+    ) -> Result<Report, TrainError> {
+        let start = Instant::now();
+        let labels = Labels::new(tables, self.target.as_deref(), self.task)?;
+        let mut ignored = self.ignored.clone();
+        let splits = match &self.protocol {
+            Protocol::Random => vec![Split::random(tables, &labels, self.seed)?],
+            Protocol::Folds(count) => Split::folds(tables, &labels, *count, self.seed)?,
+            Protocol::Column(name) => {
+                ignored.push(name.clone());
+                vec![Split::from_column(tables, &labels, name, self.seed)?]
+            }
+        };
+        let encodings = splits.iter().map(|split| Encoding::fit(tables, &labels, split, &ignored));
+        let encodings = encodings.collect::<Result<Vec<_>, _>>()?;
+        let folder = folder()?;
+
+        let (mut runs, mut report) = (Vec::new(), describe(tables, &splits[0], &encodings[0]));
+        for (number, (split, encoding)) in (1..).zip(splits.iter().zip(encodings)) {
+            let run = self.run_split(tables, &labels, split, encoding, device)?;
+            let name = if splits.len() > 1 {
+                format!("model-fold-{number}.bpk")
+            } else {
+                "model.bpk".into()
+            };
+            let path = folder.path().join(name);
+            TableModel { network: run.trained.model.clone(), encoding: run.encoding.clone() }
+                .save(&path)?;
+            report.file(path);
+            runs.push(run);
+        }
+        let parameters = runs[0].trained.model.num_params();
+        report.field("parameters", parameters).line("parameters", parameters);
+        report_scores(&mut report, "validation", runs.iter().map(|run| run.validation).collect());
+        report_scores(&mut report, "test", runs.iter().map(|run| run.test).collect());
+        report.field("seed", self.seed).field("seconds", start.elapsed().as_secs_f64());
+        report.picture("learning-curve", runs[0].trained.learning_curve()?).write(&folder)?;
+        Ok(report)
+    }
+
+    fn run_split(
+        &self,
+        tables: &GraphTables,
+        labels: &Labels,
+        split: &Split,
+        encoding: Encoding,
+        device: &Device,
+    ) -> Result<Run, TrainError> {
+        let [training, validation, test] = encoding.examples(tables, labels, split, device)?;
+        let nodes: usize = training.iter().map(|x| x.graph().topology().node_count()).sum();
+        let config = default_model::network(&encoding, nodes as f32 / training.len() as f32);
+        let model = config.init(encoding.widths(), &mut Init::new(self.seed, device))?;
+        let mut trainer = default_model::trainer(training.len()).with_seed(self.seed);
+        if let Some(epochs) = self.epochs {
+            trainer = trainer.with_epochs(epochs);
+        }
+        let trained = trainer.fit(model, &training, &validation)?;
+        let test = (!test.is_empty()).then(|| evaluate(&trained.model, &test)).transpose()?;
+        let in_units =
+            |scores: Scores| match (scores.metrics[encoding.level()]?, encoding.meaning()) {
+                (Metric::Rmse(error), Meaning::Number { deviation, .. }) => {
+                    Some(Metric::Rmse(error * deviation))
+                }
+                (metric, _) => Some(metric),
+            };
+        let (validation, test) =
+            (trained.best().validation.and_then(in_units), test.and_then(in_units));
+        Ok(Run { encoding, trained, validation, test })
+    }
+}
+
+/// A report with the sizes of the data and the role of each column.
+fn describe(tables: &GraphTables, split: &Split, encoding: &Encoding) -> Report {
+    const NAMES_SHOWN: usize = 8;
+    let [edges, nodes, graphs] = Level::ALL.map(|level| tables.count(level));
+    let plural = if graphs == 1 { "" } else { "s" };
+    let mut report = Report::new(format!("{graphs} graph{plural}, {nodes} nodes, {edges} edges"));
+    report.field("graphs", graphs).field("nodes", nodes).field("edges", edges);
+
+    let roles = encoding.roles();
+    let mut by_role: Vec<(&str, Vec<&str>)> = Vec::new();
+    for role in &roles {
+        match by_role.iter_mut().find(|(name, _)| *name == role.role) {
+            Some((_, columns)) => columns.push(&role.column),
+            None => by_role.push((&role.role, vec![&role.column])),
+        }
+    }
+    for (role, columns) in by_role {
+        let shown = columns[..columns.len().min(NAMES_SHOWN)].join(", ");
+        match columns.len().saturating_sub(NAMES_SHOWN) {
+            0 => report.line(role, shown),
+            more => report.line(role, format!("{shown} and {more} more")),
+        };
+    }
+    report.field(
+        "columns",
+        Map::from_iter(roles.into_iter().map(|x| (x.column, Value::from(x.role)))),
+    );
+
+    let [train, validation, test] =
+        [Subset::Train, Subset::Validation, Subset::Test].map(|x| split.rows(x).len());
+    report.field("rows", json!({"train": train, "validation": validation, "test": test}));
+    report.line(
+        "rows",
+        format!("{train} for training, {validation} for validation, {test} for the test"),
+    );
+    report
+}
+
+/// Adds the mean of the splits' scores, and each of them if there are several.
+fn report_scores(report: &mut Report, subset: &str, metrics: Option<Vec<Metric>>) {
+    let Some(metrics) = metrics else {
+        report.field(subset, Value::Null).line(subset, "no rows");
+        return;
+    };
+    let values: Vec<f64> = metrics.iter().map(|metric| metric.value()).collect();
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let mean_metric = match metrics[0] {
+        Metric::Accuracy(_) => Metric::Accuracy(mean),
+        Metric::Rmse(_) => Metric::Rmse(mean),
+    };
+    report.field("metric", mean_metric.name()).field(subset, mean);
+    match values.len() {
+        1 => report.line(subset, mean_metric),
+        folds => report
+            .line(subset, format!("{mean_metric}, the mean of {folds} folds"))
+            .field(&format!("{subset}_folds"), values),
+    };
+}

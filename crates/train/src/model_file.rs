@@ -1,0 +1,151 @@
+//! Saved models: one burnpack file with the weights, a format version and the config.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use burn::module::Module;
+use burn::store::ModuleRecord;
+use burn::tensor::{Bytes, Device};
+use burn_pack::{Reader, Writer};
+use graphnets_blocks::{Configured, Init, ModelError};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+const VERSION_KEY: &str = "graphnets_format";
+const VERSION: &str = "1";
+
+/// Why a model could not be saved or loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum FileError {
+    /// The file could not be written. One that was there is unchanged.
+    #[error("cannot write {}: {cause}", path.display())]
+    Write { path: PathBuf, cause: String },
+    /// The file could not be read.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: std::io::Error },
+    /// The file is damaged, or is something else.
+    #[error("{} is not a whole graphnets model: {cause}", path.display())]
+    Damaged { path: PathBuf, cause: String },
+    /// The file is from a later graphnets.
+    #[error("{} has format version {found}, but this graphnets reads version {VERSION}", path.display())]
+    Version { path: PathBuf, found: String },
+    /// The file holds another type of model.
+    #[error("{} holds a model of the kind `{found}`, not `{expected}`", path.display())]
+    Kind { path: PathBuf, found: String, expected: &'static str },
+    /// The config in the file does not build a model.
+    #[error("cannot rebuild the model in {}: {cause}", path.display())]
+    Config { path: PathBuf, cause: Box<ModelError> },
+    /// The weights in the file are not those of this model.
+    #[error("the weights in {} do not fit the model: {cause}", path.display())]
+    Weights { path: PathBuf, cause: String },
+}
+
+/// Saving and loading, for blocks, cores and encode-process-decode models.
+pub trait ModelFile: Configured {
+    /// Writes the weights and the config. The file appears whole or not at all.
+    fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
+        write(path.as_ref(), self, recipe_fields(self))
+    }
+
+    /// Rebuilds a model from its file. One with custom parts needs [`load_weights`] instead.
+    fn load(path: impl AsRef<Path>, device: &Device) -> Result<Self, FileError> {
+        Opened::new(path.as_ref())?.rebuild(device)
+    }
+}
+
+impl<M: Configured> ModelFile for M {}
+
+/// Writes the weights of any module, without a config. The file appears whole or not at all.
+pub fn save_weights(model: &impl Module, path: impl AsRef<Path>) -> Result<(), FileError> {
+    write(path.as_ref(), model, vec![("kind", to_json(&"weights"))])
+}
+
+/// Puts the weights of a saved model into one that was built in the same way.
+pub fn load_weights<M: Module>(model: M, path: impl AsRef<Path>) -> Result<M, FileError> {
+    Opened::new(path.as_ref())?.fill(model)
+}
+
+pub(crate) type Fields = Vec<(&'static str, serde_json::Result<String>)>;
+
+pub(crate) fn to_json(value: &impl Serialize) -> serde_json::Result<String> {
+    serde_json::to_string(value)
+}
+
+pub(crate) fn recipe_fields<M: Configured>(model: &M) -> Fields {
+    let (config, input) = model.recipe();
+    vec![("kind", to_json(&M::KIND)), ("config", to_json(&config)), ("input", to_json(&input))]
+}
+
+pub(crate) fn write(path: &Path, model: &impl Module, fields: Fields) -> Result<(), FileError> {
+    let write = || -> Result<(), Box<dyn std::error::Error>> {
+        let tensors =
+            Reader::from_bytes(model.clone().into_record().into_bytes()?)?.into_tensors()?;
+        let mut writer =
+            Writer::new(tensors).auto_extension(false).with_metadata(VERSION_KEY, VERSION);
+        for (key, json) in fields {
+            writer = writer.with_metadata(key, &json?);
+        }
+        Ok(writer.write_to_file(path)?)
+    };
+    write().map_err(|cause| FileError::Write { path: path.into(), cause: cause.to_string() })
+}
+
+/// A model file of a version that we read.
+pub(crate) struct Opened<'a> {
+    path: &'a Path,
+    fields: BTreeMap<String, String>,
+    record: ModuleRecord,
+}
+
+impl<'a> Opened<'a> {
+    pub fn new(path: &'a Path) -> Result<Self, FileError> {
+        let bytes =
+            std::fs::read(path).map_err(|cause| FileError::Read { path: path.into(), cause })?;
+        let bytes = Bytes::from_bytes_vec(bytes);
+        let fields =
+            Reader::from_bytes(bytes.clone()).map_err(|x| damaged(path, x))?.metadata().clone();
+        match fields.get(VERSION_KEY) {
+            None => return Err(damaged(path, "it has no format version")),
+            Some(found) if found != VERSION => {
+                return Err(FileError::Version { path: path.into(), found: found.clone() });
+            }
+            Some(_) => {}
+        }
+        Ok(Self {
+            path,
+            fields,
+            record: ModuleRecord::from_bytes(bytes).map_err(|x| damaged(path, x))?,
+        })
+    }
+
+    pub fn field<T: DeserializeOwned>(&self, key: &str) -> Result<T, FileError> {
+        let json =
+            self.fields.get(key).ok_or_else(|| damaged(self.path, format!("it has no {key}")))?;
+        serde_json::from_str(json).map_err(|cause| damaged(self.path, format!("{key}: {cause}")))
+    }
+
+    pub fn rebuild<M: Configured>(self, device: &Device) -> Result<M, FileError> {
+        let (path, found) = (PathBuf::from(self.path), self.field::<String>("kind")?);
+        if found != M::KIND {
+            return Err(FileError::Kind { path, found, expected: M::KIND });
+        }
+        let model =
+            M::from_recipe(&self.field("config")?, self.field("input")?, &mut Init::new(0, device));
+        self.fill(model.map_err(|cause| FileError::Config { path, cause: Box::new(cause) })?)
+    }
+
+    fn fill<M: Module>(self, model: M) -> Result<M, FileError> {
+        let loaded = model.try_load_record(self.record);
+        loaded.map_err(|cause| FileError::Weights {
+            path: self.path.into(),
+            cause: cause.to_string(),
+        })
+    }
+}
+
+fn damaged(path: &Path, cause: impl Display) -> FileError {
+    FileError::Damaged { path: path.into(), cause: cause.to_string() }
+}

@@ -1,0 +1,212 @@
+//! The supervised training loop.
+
+use std::collections::HashSet;
+
+use burn::Tensor;
+use burn::module::{Module, ModuleVisitor, Param, ParamId};
+use burn::optim::{AdamConfig, GradientsParams, ModuleOptimizer};
+use graphnets_blocks::GraphNetwork;
+use graphnets_data::{Example, Examples, Generator};
+use graphnets_graph::Graph;
+use graphnets_ops::set_dropout_step;
+use indicatif::{ProgressBar, ProgressStyle};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+
+use crate::scores::{batches, device_of, input_on, score};
+use crate::{Epoch, Schedule, TrainError, Trained, clip_global_norm, loss};
+
+/// Trains any [`GraphNetwork`] on edge, node or graph targets.
+///
+/// By default it runs 60 epochs of batches of 32, with Adam at 0.003, a cosine schedule, the
+/// gradients' joint norm clipped at 1, and a progress bar if standard error is a terminal.
+#[derive(Clone)]
+pub struct Trainer {
+    epochs: usize,
+    batch_size: usize,
+    learning_rate: f64,
+    schedule: Schedule,
+    clip_norm: Option<f64>,
+    patience: Option<usize>,
+    optimizer: ModuleOptimizer,
+    seed: u64,
+    progress: bool,
+}
+
+impl Default for Trainer {
+    fn default() -> Self {
+        Self {
+            epochs: 60,
+            batch_size: 32,
+            learning_rate: 3e-3,
+            schedule: Schedule::Cosine { warm_up: 0.02 },
+            clip_norm: Some(1.0),
+            patience: None,
+            optimizer: AdamConfig::new().with_epsilon(1e-8).init(),
+            seed: 0,
+            progress: true,
+        }
+    }
+}
+
+impl Trainer {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the number of passes over the examples.
+    pub fn with_epochs(self, epochs: usize) -> Self {
+        Self { epochs, ..self }
+    }
+
+    /// Sets the number of examples in a step.
+    pub fn with_batch_size(self, batch_size: usize) -> Self {
+        Self { batch_size, ..self }
+    }
+
+    /// Sets the learning rate that the schedule scales.
+    pub fn with_learning_rate(self, learning_rate: f64) -> Self {
+        Self { learning_rate, ..self }
+    }
+
+    /// Sets the schedule.
+    pub fn with_schedule(self, schedule: Schedule) -> Self {
+        Self { schedule, ..self }
+    }
+
+    /// Sets or lifts the limit on the norm of all gradients together.
+    pub fn with_clip_norm(self, clip_norm: Option<f64>) -> Self {
+        Self { clip_norm, ..self }
+    }
+
+    /// Stops after this many epochs without a better validation metric.
+    pub fn with_patience(self, patience: usize) -> Self {
+        Self { patience: Some(patience), ..self }
+    }
+
+    /// Uses any of burn's optimisers, such as `AdamWConfig::new().init()`.
+    pub fn with_optimizer(self, optimizer: impl Into<ModuleOptimizer>) -> Self {
+        Self { optimizer: optimizer.into(), ..self }
+    }
+
+    /// Sets the seed of the order of the examples.
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Shows or hides the progress bar.
+    pub fn with_progress(self, progress: bool) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Trains the model on its device, and returns it as it was after the epoch with the best
+    /// validation metric. With `&[]` for validation, that is the last epoch.
+    pub fn fit<M: GraphNetwork>(
+        &self,
+        model: M,
+        training: &(impl Examples + ?Sized),
+        validation: &(impl Examples + ?Sized),
+    ) -> Result<Trained<M>, TrainError> {
+        self.check(&model, validation.count())?;
+        let validation: Vec<_> = batches(validation, self.batch_size).collect::<Result<_, _>>()?;
+        let (device, mut optimizer) = (device_of(&model), self.optimizer.clone());
+        let mut trained = Trained { model: model.valid(), history: Vec::new(), best_epoch: 0 };
+        let mut model = trained.model.clone().train();
+        let steps = self.epochs.saturating_mul(training.count().div_ceil(self.batch_size));
+        let (bar, mut step) = (self.progress_bar(steps), 0);
+        let mut generator = Generator::seed_from_u64(self.seed);
+
+        for epoch in 0..self.epochs {
+            let mut order: Vec<_> = (0..training.count()).collect();
+            order.shuffle(&mut generator);
+            let mut losses = Vec::new();
+            for positions in order.chunks(self.batch_size) {
+                let batch = training.batch(epoch, positions)?;
+                if batch.targets().iter().any(|(_, target)| target.mask().contains(&true)) {
+                    set_dropout_step(step as u64);
+                    let outputs = model.forward_supervised(&input_on(&device, &batch))?;
+                    let (loss, gradients) = self.gradients(&model, &outputs, &batch, epoch)?;
+                    let rate = self.learning_rate * self.schedule.factor(step, steps);
+                    model = optimizer.step(rate, model, gradients);
+                    losses.push(loss);
+                }
+                step += 1;
+                bar.inc(1);
+            }
+            if losses.is_empty() {
+                return Err(TrainError::NoTargets);
+            }
+            let scores =
+                (!validation.is_empty()).then(|| score(&model, validation.iter().cloned().map(Ok)));
+            let training_loss = losses.iter().sum::<f64>() / losses.len() as f64;
+            let record = Epoch { training_loss, validation: scores.transpose()? };
+            bar.set_message(format!("epoch {}: {record}", epoch + 1));
+            trained.record(record, &model);
+            if self.patience.is_some_and(|patience| epoch - trained.best_epoch >= patience) {
+                break;
+            }
+        }
+        Ok(trained)
+    }
+
+    fn gradients(
+        &self,
+        model: &impl Module,
+        outputs: &[Graph],
+        batch: &Example,
+        epoch: usize,
+    ) -> Result<(f64, GradientsParams), TrainError> {
+        let losses =
+            outputs.iter().map(|output| loss(output, batch)).collect::<Result<Vec<_>, _>>()?;
+        let total = losses.into_iter().reduce(|sum, loss| sum + loss).filter(Tensor::is_tracked);
+        let mean = total.ok_or(TrainError::NothingToTrain)? / outputs.len() as f64;
+        let mut gradients = GradientsParams::from_grads(mean.backward(), model);
+        let norm = clip_global_norm(model, &mut gradients, self.clip_norm.unwrap_or(f64::INFINITY));
+        let loss = mean.into_scalar::<f64>();
+        if (loss + norm).is_finite() {
+            Ok((loss, gradients))
+        } else {
+            Err(TrainError::Diverged { epoch: epoch + 1 })
+        }
+    }
+
+    fn check(&self, model: &impl Module, validation: usize) -> Result<(), TrainError> {
+        let positive = |value: f64| value > 0.0 && value.is_finite();
+        let warm_up = if let Schedule::Cosine { warm_up } = self.schedule { warm_up } else { 0.0 };
+        let rules = [
+            (self.epochs > 0, "training needs 1 epoch or more"),
+            (self.batch_size > 0, "the batch size must be 1 or more"),
+            (positive(self.learning_rate), "the learning rate must be above 0"),
+            (self.clip_norm.is_none_or(positive), "the clipping norm must be above 0"),
+            ((0.0..=1.0).contains(&warm_up), "the warm-up must be a share from 0 to 1"),
+            (self.patience != Some(0), "the patience must be 1 or more"),
+            (self.patience.is_none() || validation > 0, "early stopping needs validation examples"),
+        ];
+        if let Some((_, rule)) = rules.into_iter().find(|(holds, _)| !holds) {
+            return Err(TrainError::Setting(rule));
+        }
+        let mut ids = ParameterIds::default();
+        model.visit(&mut ids);
+        if ids.repeated { Err(TrainError::DuplicateParameter) } else { Ok(()) }
+    }
+
+    fn progress_bar(&self, steps: usize) -> ProgressBar {
+        let bar =
+            if self.progress { ProgressBar::new(steps as u64) } else { ProgressBar::hidden() };
+        let style = ProgressStyle::with_template("{bar:20} {percent:>3}% {eta:>3} {wide_msg}");
+        bar.with_style(style.expect("the template is valid"))
+    }
+}
+
+#[derive(Default)]
+struct ParameterIds {
+    seen: HashSet<ParamId>,
+    repeated: bool,
+}
+
+impl ModuleVisitor for ParameterIds {
+    fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+        self.repeated |= !self.seen.insert(param.id);
+    }
+}
