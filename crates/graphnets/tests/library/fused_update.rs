@@ -1,0 +1,171 @@
+//! The fused update against the portable path, in shapes that cross tiles, chunks and vectors.
+
+use graphnets::ops::{
+    DropoutMask, Execution, FusedUpdate, Layer, LayerNorm, Part, Perceptron, Recompute,
+    cross_entropy, head_dots, mean_square, set_dropout_step, weighted_sum,
+};
+use graphnets::prelude::*;
+use proptest::prelude::{any, proptest};
+use rand::seq::IndexedRandom;
+
+use crate::paths::*;
+use crate::samples::*;
+
+/// Draws shapes and inputs, and remembers the inputs that want a gradient.
+struct Draw {
+    rng: Generator,
+    rows: usize,
+    matrices: Vec<Tensor<2>>,
+}
+
+impl Draw {
+    fn new(seed: u64, rows: &[usize]) -> Self {
+        let mut rng = Generator::seed_from_u64(seed);
+        Self { rows: *rows.choose(&mut rng).unwrap(), rng, matrices: Vec::new() }
+    }
+
+    fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
+        *choices.choose(&mut self.rng).unwrap()
+    }
+
+    fn coin(&mut self) -> bool {
+        self.rng.random()
+    }
+
+    fn width(&mut self) -> usize {
+        self.one_of(&[1, 2, 7, 16, 17, 32, 48, 64, 100, 128])
+    }
+
+    fn matrix(&mut self, shape: [usize; 2], scale: f32) -> Tensor<2> {
+        let matrix = noise(shape, &mut self.rng, &cpu()) * scale;
+        if !self.matrices.is_empty() && self.rng.random_ratio(1, 8) {
+            return matrix;
+        }
+        self.matrices.push(matrix.require_grad());
+        self.matrices.last().unwrap().clone()
+    }
+
+    fn vector(&mut self, width: usize) -> Tensor<1> {
+        self.matrix([1, width], 1.0).reshape([width])
+    }
+
+    fn index(&mut self) -> Index {
+        let count = self.one_of(&[1, 3, 40, 900]);
+        let hub = self.coin();
+        let id = |row| if hub && row % 2 == 0 { 0 } else { self.rng.random_range(0..count) };
+        let mut ids: Vec<u32> = (0..self.rows).map(id).collect();
+        if self.coin() {
+            ids.sort_unstable();
+        }
+        index(&ids, count as usize)
+    }
+
+    fn part(&mut self, indices: &[Index], width: usize) -> Part {
+        match indices.get(self.rng.random_range(0..=indices.len())) {
+            Some(index) => Part::gathered(self.matrix([index.segments(), width], 1.0), index),
+            None => self.matrix([self.rows, width], 1.0).into(),
+        }
+    }
+
+    /// The outputs, and then the gradient of each input.
+    fn results(&self, outputs: Vec<Tensor<2>>, used: usize) -> Vec<Vec<f32>> {
+        let gradients = probe(outputs.iter().take(used).cloned()).backward();
+        let of_inputs =
+            self.matrices.iter().map(|x| x.grad(&gradients).unwrap_or_else(|| x.zeros_like()));
+        outputs.into_iter().chain(of_inputs).map(values).collect()
+    }
+}
+
+/// Kinks and ties would make the two paths differ by more than rounding, so large cases that are
+/// to be compared ask for `smooth`.
+fn random_update(seed: u64, rows: &[usize], smooth: bool) -> Vec<Vec<f32>> {
+    use {Activation::*, Reduction::*};
+    let mut draw = Draw::new(seed, rows);
+    let indices = [draw.index(), draw.index()];
+    let widths: Vec<_> = (0..draw.one_of(&[1, 2, 3, 5])).map(|_| draw.width()).collect();
+    let mut parts: Vec<_> = widths.iter().map(|&width| draw.part(&indices, width)).collect();
+    let outputs: Vec<_> = (0..draw.one_of(&[1, 2, 3, 4])).map(|_| draw.width()).collect();
+    let width = outputs[outputs.len() - 1];
+    let own = draw.matrix([draw.rows, width], 1.0);
+    if draw.coin() {
+        parts.push(own.clone().into());
+    }
+    let mut inputs: usize = parts.iter().map(Part::width).sum();
+    let layers = outputs.iter().map(|&outputs| {
+        let inputs = std::mem::replace(&mut inputs, outputs);
+        let weight = draw.matrix([inputs, outputs], (3.0 / inputs as f32).sqrt());
+        Layer { weight, bias: draw.coin().then(|| draw.vector(outputs)) }
+    });
+    set_dropout_step(seed);
+    let perceptron = Perceptron {
+        layers: layers.collect(),
+        activation: draw
+            .one_of(&[Silu, Gelu, Tanh, Elu, Relu, Relu, Relu][..if smooth { 4 } else { 7 }]),
+        activate_last: draw.one_of(&[true, false, false]),
+        dropout: draw.one_of(&[true, false, false]).then(|| DropoutMask::draw(0.3, seed)),
+        skip: draw.coin().then(|| own.clone()),
+        norm: (width > 2 && draw.coin())
+            .then(|| LayerNorm { gamma: draw.vector(width), beta: draw.vector(width) }),
+    };
+    let kinds = &[Sum, Mean, Max, Min][..if smooth { 2 } else { 4 }];
+    let reductions: Vec<_> = (0..draw.one_of(&[0, 1, 2, 3]))
+        .map(|_| (&indices[draw.one_of(&[0, 0, 1])], draw.one_of(kinds)))
+        .collect();
+    let (residual, keep_rows) = (draw.coin().then_some(own), reductions.is_empty() || draw.coin());
+    let updated =
+        FusedUpdate { parts: &parts, perceptron, residual, reductions: &reductions, keep_rows }
+            .run();
+    let used = draw.one_of(&[1, 9, 9]);
+    draw.results(updated.reduced.into_iter().chain(updated.rows).collect(), used)
+}
+
+fn random_attention(seed: u64) -> Vec<Vec<f32>> {
+    let mut draw = Draw::new(seed, &[1, 50, 5000]);
+    let (indices, heads) = ([draw.index(), draw.index()], draw.one_of(&[1, 2, 8]));
+    let width = heads * draw.one_of(&[1, 3, 8, 16, 20]);
+    let [queries, keys, messages] = [(); 3].map(|()| draw.part(&indices, width));
+    let weights = graphnets::ops::softmax(head_dots(&queries, &keys, heads), &indices[0]);
+    let sums = weighted_sum(messages, weights, &indices[0]);
+    let classes: Vec<u32> = (0..sums.dims()[0] as u32).map(|row| row % width as u32).collect();
+    let losses = [mean_square(sums.clone()), cross_entropy(sums.clone(), &index(&classes, width))];
+    draw.results([sums].into_iter().chain(losses.map(Tensor::unsqueeze)).collect(), 3)
+}
+
+fn assert_paths_agree(run: impl Fn() -> Vec<Vec<f32>>) {
+    let (found, expected) = (run(), portable(&run));
+    assert_eq!(found.len(), expected.len());
+    found.iter().zip(&expected).for_each(|(found, expected)| assert_close(found, expected, 5e-4));
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn small_updates_equal_the_portable_path(seed in any::<u64>()) {
+        assert_paths_agree(|| random_update(seed, &[0, 1, 5, 13, 49, 101], false));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn large_updates_equal_the_portable_path(seed in any::<u64>()) {
+        assert_paths_agree(|| random_update(seed, &[700, 3001], true));
+    }
+
+    #[test]
+    fn attention_and_losses_equal_the_portable_path(seed in any::<u64>()) {
+        assert_paths_agree(|| random_attention(seed));
+    }
+
+    #[test]
+    fn threads_and_recomputing_change_no_bit(seed in any::<u64>()) {
+        let run = |threads, recompute| {
+            let execution = Execution::default().with_recompute(recompute);
+            with_threads(threads, || execution.run(|| random_update(seed, &[50, 3001], false)))
+        };
+        let expected = run(1, Recompute::Never);
+        assert!(run(2, Recompute::Always) == expected && run(5, Recompute::Never) == expected);
+    }
+}

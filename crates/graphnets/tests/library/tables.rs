@@ -1,0 +1,234 @@
+//! Reading folders of tables, and turning them into examples.
+
+use graphnets::data::{Encoding, GraphTables, Labels, Meaning, Split, Subset, Task};
+use graphnets::prelude::*;
+use proptest::prelude::{any, proptest};
+
+use crate::paths::*;
+use crate::samples::seeded;
+
+const GRAPHS: &str =
+    "graph_id,y,split\na,1.5,train\nb,3.5,train\nc,0.25,valid\nd,,test\ne,9,other\n";
+const NODES: &str = "graph_id,node_id,kind,size\nb,0,O,4.5\na,0,C,0.5\na,1,O,\nc,0,N,8.5\n";
+const EDGES: &str = "graph_id,source,target,order\na,0,1,1\nb,0,0,2\n";
+
+fn read(files: &[(&str, &[u8])]) -> Result<GraphTables, DataError> {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    GraphTables::read(folder.path())
+}
+
+fn csv(graphs: &str, nodes: &str, edges: &str) -> Result<GraphTables, DataError> {
+    read(&[
+        ("graphs.csv", graphs.as_bytes()),
+        ("nodes.csv", nodes.as_bytes()),
+        ("edges.csv", edges.as_bytes()),
+    ])
+}
+
+fn encode(tables: &GraphTables) -> Result<(Encoding, [Vec<Example>; 3]), DataError> {
+    let labels = Labels::new(tables, Some("y"), None)?;
+    let split = Split::from_column(tables, &labels, "split", 0)?;
+    let encoding = Encoding::fit(tables, &labels, &split, &[])?;
+    let examples = encoding.examples(tables, &labels, &split, &Device::flex())?;
+    Ok((encoding, examples))
+}
+
+/// All that a model would see.
+fn seen(graphs: &str, nodes: &str, edges: &str) -> Result<String, DataError> {
+    let (_, examples) = encode(&csv(graphs, nodes, edges)?)?;
+    let describe =
+        |x: &Example| format!("{} {:?}", serde_json::to_string(x.graph()).unwrap(), x.targets());
+    Ok(examples.iter().flatten().map(describe).collect())
+}
+
+#[test]
+fn tables_become_examples_scaled_by_the_training_part() {
+    let (encoding, [training, validation, test]) =
+        encode(&csv(GRAPHS, NODES, EDGES).unwrap()).unwrap();
+    assert_eq!([training.len(), validation.len(), test.len()], [2, 1, 0]);
+    assert_eq!(encoding.meaning(), &Meaning::Number { mean: 2.5, deviation: 1.0 });
+    let first = training[0].graph();
+    assert_eq!(first.topology().edges().collect::<Vec<_>>(), [(0, 1), (1, 0)]);
+    assert_eq!(first.to_rows(Level::Edges).unwrap(), [[1.0, 0.0]; 2]);
+    assert_eq!(first.to_rows(Level::Nodes).unwrap(), [[1.0, 0.0, -1.0, 0.0], [0.0, 1.0, 0.0, 1.0]]);
+    assert_eq!(training[0].targets().globals, Some(Target::values([-1.0], 1)));
+    assert_eq!(validation[0].graph().to_rows(Level::Nodes).unwrap(), [[0.0, 0.0, 3.0, 0.0]]);
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_examples() {
+    let clean = seen(GRAPHS, NODES, EDGES).unwrap();
+    let habits: [fn(&str) -> String; 9] = [
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
+        |text| text.replace(',', "\t"),
+        |text| text.replace(',', ";").replace('.', ","),
+        |text| text.replace(',', " , ").replace('\n', "\n\n,,\n"),
+        |text| text.replace('\n', ",\n"),
+        |text| format!("Exported data, second try\n\n{text}"),
+        |text| {
+            text.split_once('\n')
+                .map(|(header, rest)| format!("{}\n{rest}", header.to_uppercase()))
+                .unwrap()
+        },
+        |text| text.replace(",\n", ",NA\n").replace(",,", ",#N/A,"),
+        |text| text.lines().map(|line| format!("\"{}\"\n", line.replace(',', "\",\""))).collect(),
+    ];
+    for habit in habits {
+        assert_eq!(
+            seen(&habit(GRAPHS), &habit(NODES), &habit(EDGES)).unwrap(),
+            clean,
+            "{}",
+            habit(NODES)
+        );
+    }
+}
+
+#[test]
+fn faults_name_the_file_the_line_and_the_cause() {
+    let edges = |row: &str| seen(GRAPHS, NODES, &format!("{EDGES}\r\n{row}"));
+    assert_error(edges("b,0,1,1"), &["edges.csv, line 5", "no node `1` in the graph `b`"]);
+    assert_error(edges("z,0,0,1"), &["line 5", "no graph `z`"]);
+    assert_error(edges("a,0"), &["line 5", "2 cells", "4 columns"]);
+    let nodes = |row: &str| seen(GRAPHS, &format!("{NODES}{row}"), EDGES);
+    assert_error(nodes("a,1,C,1"), &["nodes.csv, line 6", "`1` is listed twice"]);
+    assert_error(nodes("a,2,C,12 kg"), &["line 6", "`12 kg`", "`size`", "not a plain number"]);
+    assert_error(nodes("a,2,C,1e99"), &["line 6", "too large"]);
+    assert_error(nodes("a,2,C,\"1,5\""), &["line 6", "comma"]);
+    assert_error(nodes("a,2,\"C,1\na,3,C,1\n"), &["line 6"]);
+    assert_error(seen("graph_id;y\na;1,250\nb;3\nc;4\n", NODES, EDGES), &["line 2", "thousands"]);
+    assert_error(seen(&format!("{GRAPHS}a,1,test"), NODES, EDGES), &["graph `a` is listed twice"]);
+    assert_error(seen(GRAPHS, NODES, "from_node,to_node\n"), &["edges.csv", "`source`"]);
+    assert_error(seen("graph_id,z\na,1\nb,1\nc,1\n", NODES, EDGES), &["no column `y`", "`z`"]);
+    assert_error(seen(GRAPHS, &NODES.replace("size", "y"), EDGES), &["`graphs.y` or `nodes.y`"]);
+    assert_error(
+        seen(&GRAPHS.replace("train", "tr"), NODES, EDGES),
+        &["`split`", "`train` in no row"],
+    );
+    assert_error(
+        read(&[("nodes.csv", b"id\n\xff\n"), ("edges.csv", b"")]),
+        &["nodes.csv", "UTF-8"],
+    );
+    assert_error(read(&[]), &["neither"]);
+}
+
+/// One ring of 60 nodes, sorted by class.
+fn one_graph() -> GraphTables {
+    let row = |k: usize| {
+        format!(
+            "n{k},{k},name {k},{},1,{},{}\n",
+            ["train", "test"][k % 2],
+            k * k,
+            usize::from(k >= 40)
+        )
+    };
+    let nodes: String = ["id,row,name,old_split,same,size,y\n".into()]
+        .into_iter()
+        .chain((0..60).map(row))
+        .collect();
+    let link = |k| format!("n{k},n{0},{1}\nn{0},n{k},{1}\n", (k + 1) % 60, k % 3);
+    let edges: String =
+        ["source,target,kind\n".into()].into_iter().chain((0..60).map(link)).collect();
+    read(&[("nodes.csv", nodes.as_bytes()), ("edges.csv", edges.as_bytes())]).unwrap()
+}
+
+#[test]
+fn columns_that_would_leak_or_say_nothing_are_no_features() {
+    let tables = one_graph();
+    let labels = Labels::new(&tables, Some("y"), None).unwrap();
+    let encoding = Encoding::fit(
+        &tables,
+        &labels,
+        &Split::random(&tables, &labels, 0).unwrap(),
+        &["KIND".into()],
+    )
+    .unwrap();
+    let roles: Vec<_> =
+        encoding.roles().iter().map(|x| format!("{} {}", x.column, x.role)).collect();
+    let expected = [
+        "nodes.y target: 2 classes",
+        "nodes.size feature: number",
+        "nodes.row unused: an id",
+        "nodes.name unused: free text",
+        "nodes.old_split unused: a split",
+        "nodes.same unused: constant",
+        "edges.kind unused: ignored",
+    ];
+    assert_eq!(roles, expected);
+    assert_error(Labels::new(&tables, Some("name"), None), &["too many for classes"]);
+    assert_error(
+        Labels::new(&tables, Some("name"), Some(Task::Regression)),
+        &["line 2", "not a plain number"],
+    );
+    assert_error(Labels::new(&tables, Some("same"), None), &["nothing to learn"]);
+    assert_error(Labels::new(&tables, None, None), &["--target"]);
+}
+
+#[test]
+fn folds_test_each_row_once_and_share_out_the_classes() {
+    let tables = one_graph();
+    let labels = Labels::new(&tables, Some("y"), None).unwrap();
+    let folds = Split::folds(&tables, &labels, 10, 0).unwrap();
+    assert!(
+        (0..60).all(|row| folds
+            .iter()
+            .filter(|fold| fold.subset(row) == Some(Subset::Test))
+            .count()
+            == 1)
+    );
+    for fold in &folds {
+        assert_eq!(
+            [Subset::Train, Subset::Validation, Subset::Test].map(|x| fold.rows(x).len()),
+            [49, 5, 6]
+        );
+        assert_eq!(fold.rows(Subset::Test).iter().filter(|&&row| row >= 40).count(), 2);
+    }
+    assert_ne!(folds, Split::folds(&tables, &labels, 10, 1).unwrap());
+    assert_error(Split::folds(&tables, &labels, 61, 0), &["61 or more", "are 60"]);
+
+    let by_edge =
+        Split::random(&tables, &Labels::new(&tables, Some("kind"), None).unwrap(), 0).unwrap();
+    assert!((0..60).all(|pair| by_edge.subset(2 * pair) == by_edge.subset(2 * pair + 1)));
+}
+
+#[test]
+fn a_tu_folder_is_read_and_checked() {
+    let tu = |edges: &str, labels: &str| {
+        let files = [
+            ("T_A.txt", edges),
+            ("T_graph_indicator.txt", "1\n1\n2\n3\n"),
+            ("T_graph_labels.txt", "-1\n1\n1\n"),
+            ("T_node_labels.txt", labels),
+        ];
+        read(&files.map(|(name, text)| (name, text.as_bytes())))
+    };
+    let tables = tu("1, 2\n2, 1\n", "0\n5\n0\n5\n").unwrap();
+    assert_eq!(Level::ALL.map(|level| tables.count(level)), [2, 4, 3]);
+    let labels = Labels::new(&tables, None, None).unwrap();
+    let encoding =
+        Encoding::fit(&tables, &labels, &Split::random(&tables, &labels, 0).unwrap(), &[]).unwrap();
+    assert_eq!(encoding.meaning(), &Meaning::Classes(vec!["-1".into(), "1".into()]));
+    assert_eq!(encoding.graphs(&tables, &cpu()).unwrap()[0].0.topology().edge_count(), 2);
+    assert_error(tu("1, 2\n2, 5\n", ""), &["T_A.txt, line 2", "from 1 to 4"]);
+    assert_error(tu("2, 3\n", ""), &["joins two graphs"]);
+    assert_error(tu("1, 2\n", "0\n"), &["T_node_labels.txt", "1 rows", "4 nodes"]);
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn damaged_tables_give_finite_examples_or_an_error(seed in any::<u64>()) {
+        let mut rng = Generator::seed_from_u64(seed);
+        let mut files = [GRAPHS, NODES, EDGES].map(|text| text.as_bytes().to_vec());
+        for _ in 0..rng.random_range(1..4) {
+            let file = &mut files[rng.random_range(0..3)];
+            let place = rng.random_range(0..file.len());
+            file[place] = b",;\"\n\r0a.-e "[rng.random_range(0..11)];
+        }
+        let [graphs, nodes, edges] = files.map(|bytes| String::from_utf8(bytes).unwrap());
+        if let Ok(text) = seen(&graphs, &nodes, &edges) {
+            assert!(!text.contains("NaN") && !text.contains("inf"));
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! The training loop, the loss and the scores.
+
+use graphnets::burn::optim::{GradientsParams, SgdConfig};
+use graphnets::prelude::*;
+use graphnets::train::{Metric, clip_global_norm, loss};
+
+use crate::paths::*;
+use crate::samples::*;
+
+const NUMBERS: Widths = Widths { edges: None, nodes: Some(1), globals: None };
+
+/// A synthetic ring of numbers. Edges ask whether they climb, nodes for their sender's number,
+/// and the graph for the mean.
+fn ring(rng: &mut Generator) -> Result<Example, DataError> {
+    let numbers: [f32; 5] = rng.random();
+    let graph = bare(5, &[(0, 1), (1, 2), (2, 3), (3, 4), (4, 0)])
+        .with_nodes(column(&numbers, &Device::flex()))?;
+    let climbs = Target::classes((0..5).map(|k| usize::from(numbers[(k + 1) % 5] > numbers[k])), 2);
+    Example::new(graph, Level::Edges, climbs)?
+        .with_target(Level::Nodes, Target::values((0..5).map(|k| numbers[(k + 4) % 5]), 1))?
+        .with_target(Level::Globals, Target::values([numbers.iter().sum::<f32>() / 5.0], 1))
+}
+
+fn ring_model(dropout: f64, device: &Device) -> Core {
+    let heads = BlockConfig::independent(MlpConfig::new([1]))
+        .with_edges(EdgeBlockConfig::independent(MlpConfig::new([2])));
+    let body = BlockConfig::full(MlpConfig::new([24, 24]).with_dropout(dropout))
+        .with_pooling(Aggregation::Mean);
+    CoreConfig::sequence([body, heads]).init(NUMBERS, &mut Init::new(0, device)).unwrap()
+}
+
+fn labelled(numbers: &[f32], target: Target) -> Example {
+    let graph = bare(numbers.len(), &[]).with_nodes(column(numbers, &cpu())).unwrap();
+    Example::new(graph, Level::Nodes, target).unwrap()
+}
+
+fn line() -> Block {
+    build(&BlockConfig::independent(MlpConfig::new([1])), NUMBERS, &cpu())
+}
+
+#[test]
+fn one_loop_learns_edge_node_and_graph_targets() {
+    on_every_path(|device| {
+        let trainer = Trainer::new().with_epochs(15).with_learning_rate(0.02);
+        let trained = trainer
+            .fit(
+                ring_model(0.0, device),
+                &Generated::new(320, 0, ring),
+                &Generated::new(32, 1, ring),
+            )
+            .unwrap();
+        let scores = evaluate(&trained.model, &Generated::new(100, 2, ring)).unwrap();
+        let [edges, nodes, globals] =
+            Level::ALL.map(|level| scores.metrics[level].unwrap().value());
+        assert!(
+            edges > 0.95 && nodes < 0.06 && globals < 0.05 && scores.solved.unwrap() > 0.8,
+            "{scores}"
+        );
+    });
+}
+
+#[test]
+fn a_run_with_dropout_repeats_to_the_bit_on_any_threads() {
+    let run = |threads, seed| {
+        let trainer = Trainer::new().with_epochs(2).with_batch_size(400).with_seed(seed);
+        let fit = || trainer.fit(ring_model(0.2, &cpu()), &Generated::new(800, 0, ring), &[]);
+        weight_values(&with_threads(threads, fit).unwrap().model)
+    };
+    assert_eq!(run(1, 0), run(3, 0));
+    assert_ne!(run(1, 0), run(1, 1));
+}
+
+#[test]
+fn masked_rows_count_in_neither_loss_nor_scores() {
+    let example = labelled(
+        &[1.0, 2.0, 3.0],
+        Target::values([4.0, f32::NAN, 7.0], 1).with_mask([true, false, true]),
+    );
+    assert_eq!(values(loss(example.graph(), &example).unwrap()), [12.5]);
+    let scores = evaluate(&build(&BlockConfig::new(), NUMBERS, &cpu()), &[example]).unwrap();
+    assert_eq!((scores.metrics.nodes, scores.solved), (Some(Metric::Rmse(12.5f64.sqrt())), None));
+
+    let logits =
+        bare(2, &[]).with_nodes(Tensor::from_data([[0.0, 0.0], [0.0, 3f32.ln()]], &cpu())).unwrap();
+    let example = |labels: [usize; 2], mask: [bool; 2]| {
+        Example::new(logits.clone(), Level::Nodes, Target::classes(labels, 2).with_mask(mask))
+            .unwrap()
+    };
+    let examples = [
+        example([9, 1], [false, true]),
+        example([0, 0], [true, true]),
+        example([0, 0], [false, false]),
+    ];
+    let scores = evaluate(&build(&BlockConfig::new(), logits.widths(), &cpu()), &examples).unwrap();
+    assert_eq!(
+        (scores.metrics.nodes, scores.solved),
+        (Some(Metric::Accuracy(2.0 / 3.0)), Some(0.5))
+    );
+    assert_close(&[scores.loss as f32], &[-(0.75f32 * 0.5 * 0.25).ln() / 3.0], 1e-6);
+}
+
+#[test]
+fn early_stopping_returns_the_best_epoch() {
+    // Training pulls the output up to 10, past the 3 that validation wants.
+    let [training, validation] =
+        [10.0, 3.0].map(|wanted| [labelled(&[0.0], Target::values([wanted], 1))]);
+    let trainer = Trainer::new().with_optimizer(SgdConfig::new().init()).with_learning_rate(1.0);
+    let trained = trainer
+        .with_schedule(Schedule::Constant)
+        .with_patience(2)
+        .fit(line(), &training, &validation)
+        .unwrap();
+    // The gradient is clipped to 1, so each step adds exactly 1.
+    assert_eq!((trained.best_epoch, trained.history.len()), (2, 5));
+    assert!(evaluate(&trained.model, &validation).unwrap().loss < 1e-10);
+}
+
+#[test]
+fn clipping_takes_all_gradients_together() {
+    let (model, graph) = (line(), labelled(&[0.75], Target::values([0.0], 1)).graph().clone());
+    let mut gradients = GradientsParams::from_grads(
+        (model.forward(&graph).unwrap().nodes().unwrap() * 4).sum().backward(),
+        &model,
+    );
+    assert!((clip_global_norm(&model, &mut gradients, 1.0) - 5.0).abs() < 1e-6);
+    let stepped = SgdConfig::new().init().step(1.0, model.clone(), gradients);
+    let moved: Vec<_> =
+        weight_values(&model).iter().zip(weight_values(&stepped)).map(|(a, b)| a - b).collect();
+    assert_close(&moved, &[0.6, 0.8], 1e-6);
+}
+
+#[derive(Module, Debug)]
+struct Twice {
+    first: Block,
+    second: Block,
+}
+
+impl GraphNetwork for Twice {
+    fn forward(&self, graph: &Graph) -> Result<Graph, ModelError> {
+        self.second.forward(&self.first.forward(graph)?)
+    }
+}
+
+#[test]
+fn mistakes_stop_training_with_their_cause() {
+    let fit = |example: Example| Trainer::new().fit(line(), &[example], &[]);
+    let good = labelled(&[1.0], Target::values([1.0], 1));
+    assert_error(fit(labelled(&[f32::NAN], Target::values([1.0], 1))), &["not finite", "epoch 1"]);
+    assert_error(
+        fit(labelled(&[1.0], Target::classes([1], 3))),
+        &["node output", "[1, 1]", "[1, 3]"],
+    );
+    assert_error(
+        fit(labelled(&[1.0], Target::values([1.0], 1).with_mask([false]))),
+        &["no target rows"],
+    );
+    let (good, block) = ([good], line());
+    assert_error(Trainer::new().with_batch_size(0).fit(line(), &good, &[]), &["batch size"]);
+    assert_error(Trainer::new().with_patience(3).fit(line(), &good, &[]), &["validation"]);
+    assert_error(Trainer::new().fit(line().no_grad(), &good, &[]), &["no weight"]);
+    assert_error(
+        Trainer::new().fit(Twice { first: block.clone(), second: block }, &good, &[]),
+        &["twice"],
+    );
+
+    let example = |target| Example::new(bare(2, &[]), Level::Nodes, target);
+    assert_error(example(Target::classes([0], 2)), &["1 rows", "needs 2"]);
+    assert_error(example(Target::classes([0, 2], 2)), &["row 1", "class 2"]);
+    assert_error(example(Target::values([0.0, f32::NAN], 1)), &["row 1", "not finite"]);
+    assert_error(example(Target::values([0.0; 3], 2)), &["2 numbers"]);
+    let unlike = [Target::classes([0, 1], 2), Target::classes([0, 1], 3)]
+        .map(|target| example(target).unwrap());
+    assert_error(Example::batch(&unlike), &["example 1", "node target"]);
+}
