@@ -61,11 +61,7 @@ impl Columns {
             let (taken, rest) = (missing.min(part.width()), part.width().saturating_sub(missing));
             missing -= taken;
             for (side, start, len) in [(&mut left, 0, taken), (&mut right, taken, rest)] {
-                if len == part.width() {
-                    side.push(part.clone());
-                } else if len > 0 {
-                    side.push(part.map(|table| table.narrow(1, start, len)));
-                }
+                side.extend((len > 0).then(|| part.columns(start, len)));
             }
         }
         [Self(left), Self(right)]

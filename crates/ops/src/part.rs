@@ -56,6 +56,19 @@ impl Part {
         Self { table, index: self.index.clone() }
     }
 
+    /// `len` columns from `start` on.
+    ///
+    /// # Panics
+    /// If they are not all there.
+    #[track_caller]
+    pub fn columns(&self, start: usize, len: usize) -> Self {
+        self.map(|table| match table.dims() {
+            [0, _] => without_rows(table, len),
+            [_, width] if (start, len) == (0, width) => table,
+            _ => table.narrow(1, start, len),
+        })
+    }
+
     /// The `[rows, width]` tensor that this part stands for.
     pub fn expand(&self) -> Tensor<2> {
         match &self.index {
@@ -71,9 +84,21 @@ impl Part {
     pub fn concat(parts: &[Self]) -> Tensor<2> {
         match parts {
             [part] => part.expand(),
+            [first, ..] if first.rows() == 0 => {
+                let width = parts.iter().map(Self::width).sum();
+                let stand_ins = parts.iter().map(|part| without_rows(part.expand(), width));
+                stand_ins.reduce(|sum, part| sum + part).expect("there are parts")
+            }
             _ => Tensor::cat(parts.iter().map(Self::expand).collect(), 1),
         }
     }
+}
+
+/// Gives a tensor without rows another width, and keeps it on the tape. flex panics on a slice
+/// of such a tensor, and the gradient of `cat` is one.
+fn without_rows(empty: Tensor<2>, width: usize) -> Tensor<2> {
+    let zeros = Tensor::zeros([empty.dims()[1], width], (&empty.device(), empty.dtype()));
+    empty.matmul(zeros)
 }
 
 impl From<Tensor<2>> for Part {

@@ -21,15 +21,15 @@ macro_rules! vectorised {
     (|$simd:ident| $body:expr) => {
         match *$crate::cpu::simd::ARCH {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4($simd) => $simd.vectorize(
+            pulp::Arch::V4($simd) => $simd.vectorize($crate::cpu::simd::once(
                 #[inline(always)]
                 move || $body,
-            ),
+            )),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3($simd) => $simd.vectorize(
+            pulp::Arch::V3($simd) => $simd.vectorize($crate::cpu::simd::once(
                 #[inline(always)]
                 move || $body,
-            ),
+            )),
             #[cfg(target_arch = "aarch64")]
             pulp::Arch::Neon($simd) => $body,
             _ => {
@@ -50,6 +50,13 @@ macro_rules! vectorised {
             _ => vectorised!(|$simd| $body),
         }
     };
+}
+
+/// Makes a closure `FnOnce`. Any other kind is called through a shim that lacks the instructions.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) fn once<R, F: FnOnce() -> R>(closure: F) -> F {
+    closure
 }
 
 /// The instructions that the CPU kernels use: `avx512`, `avx2`, `neon` or `scalar`.

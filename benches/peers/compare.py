@@ -1,0 +1,87 @@
+#!/usr/bin/env python3
+"""Time graphnets beside the fastest of the six peers of peers.py, and print a table.
+
+    compare.py [WORKLOAD ...] [--shapes] [--mode train infer] [--rounds N]
+
+Every peer runs once. The two fastest then alternate with graphnets, and each figure is the
+median over those rounds. docs/performance.md says what to install.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+PEERS = [sys.executable, str(HERE / "peers.py")]
+Result = dict[str, Any]
+
+
+def run(command: list[str]) -> list[Result]:
+    done = subprocess.run(command, cwd=HERE.parent.parent, stdout=subprocess.PIPE, check=True)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def build() -> str:
+    messages = run(["cargo", "bench", "--bench", "step", "--no-run", "--message-format", "json"])
+    return next(x["executable"] for x in messages if x.get("target", {}).get("name") == "step")
+
+
+def check_first_loss(bench: str, workload: str, expected: float) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        weights = str(Path(folder) / "weights.safetensors")
+        run([*PEERS, workload, "--export", weights])
+        found = run([bench, workload, "--weights", weights, "--seconds", "0"])[0]["first_loss"]
+    print(f"first_loss: graphnets {found}, peer {expected}", file=sys.stderr)
+    if abs(found - expected) > 1e-4 * (1 + abs(expected)):
+        sys.exit("the two do not compute the same model")
+
+
+def compare(bench: str, workload: str, mode: str, rounds: int) -> tuple[str, float, float]:
+    """The best peer, its milliseconds, and ours."""
+    peers = sorted(run([*PEERS, workload, "--mode", mode]), key=lambda x: x["median_ms"])
+    check_first_loss(bench, workload, peers[0]["first_loss"])
+    finalists = [result["peer"] for result in peers[:2]]
+    results: list[Result] = []
+    for _ in range(rounds):
+        results += [x | {"peer": "graphnets"} for x in run([bench, workload, "--mode", mode])]
+        results += run([*PEERS, workload, "--mode", mode, "--peer", *finalists])
+    for result in peers + results:
+        print(json.dumps(result), file=sys.stderr)
+
+    def median(name: str) -> float:
+        return statistics.median(x["median_ms"] for x in results if x["peer"] == name)
+
+    best = min(finalists, key=median)
+    return best, median(best), median("graphnets")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", help="names or JSON objects (default: all six)")
+    parser.add_argument("--shapes", action="store_true", help="default to those of shapes.json")
+    parser.add_argument("--mode", nargs="+", choices=("train", "infer"), default=["train", "infer"])
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+    named, shapes = (json.loads((HERE / f"{x}.json").read_text()) for x in ("workloads", "shapes"))
+    bench = build()
+
+    print("| Workload | Mode | Best peer | Peer, ms | graphnets, ms | Ratio |")
+    print("|---|---|---|--:|--:|--:|")
+    for mode in args.mode:
+        ratios = []
+        for name in args.workloads or (shapes if args.shapes else named):
+            workload = json.dumps(shapes[name]) if name in shapes else name
+            peer, theirs, ours = compare(bench, workload, mode, args.rounds)
+            ratios.append(theirs / ours)
+            cells = [name, mode, peer, f"{theirs:.4g}", f"{ours:.4g}", f"{ratios[-1]:.2f}"]
+            print(f"| {' | '.join(cells)} |", flush=True)
+        print(f"| geometric mean | {mode} | | | | {statistics.geometric_mean(ratios):.2f} |")
+
+
+if __name__ == "__main__":
+    main()
