@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
-use graphnets::burn::optim::{AdamConfig, GradientsParams};
-use graphnets::ops::{Execution, Recompute, instruction_set, mean_square};
+use graphnets::burn::optim::GradientsParams;
+use graphnets::ops::{Execution, FusedAdam, Recompute, instruction_set, mean_square};
 use graphnets::prelude::*;
 use safetensors::SafeTensors;
 use serde_json::json;
@@ -72,7 +72,7 @@ fn measure(name: &str, arguments: &Arguments) -> Result<serde_json::Value, Box<d
     }
     let trains = arguments.mode == Mode::Train;
     let mut model = Some(if trains { core.train() } else { core });
-    let mut adam = AdamConfig::new().with_epsilon(1e-8).init();
+    let mut adam = FusedAdam::init();
     let mut inputs = inputs.iter().cycle();
 
     let mut step = || -> Result<(f32, f64), ModelError> {

@@ -6,6 +6,7 @@
 //! an aggregator of their own.
 
 mod activation;
+mod adam;
 #[allow(unsafe_code)]
 mod cpu;
 mod dropout;
@@ -19,6 +20,7 @@ mod statistics;
 mod update;
 
 pub use activation::Activation;
+pub use adam::FusedAdam;
 pub use cpu::{instruction_set, release_buffers};
 pub use dropout::{DropoutMask, set_dropout_step};
 pub use execution::{Execution, Recompute};

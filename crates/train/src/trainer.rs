@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use burn::Tensor;
 use burn::module::{Module, ModuleVisitor, Param, ParamId};
-use burn::optim::{AdamConfig, GradientsParams, ModuleOptimizer};
+use burn::optim::{GradientsParams, ModuleOptimizer};
 use graphnets_blocks::GraphNetwork;
 use graphnets_data::{Example, Examples, Generator};
 use graphnets_graph::Graph;
-use graphnets_ops::set_dropout_step;
+use graphnets_ops::{FusedAdam, set_dropout_step};
 use indicatif::{ProgressBar, ProgressStyle};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -42,7 +42,7 @@ impl Default for Trainer {
             schedule: Schedule::Cosine { warm_up: 0.02 },
             clip_norm: Some(1.0),
             patience: None,
-            optimizer: AdamConfig::new().with_epsilon(1e-8).init(),
+            optimizer: FusedAdam::init(),
             seed: 0,
             progress: true,
         }

@@ -19,9 +19,9 @@ use burn::backend::{
     Autodiff, BackendTensor, DispatchAutodiffContext, DispatchDevice, DispatchTensor,
     DispatchTensorKind, Flex,
 };
-use burn::tensor::{Device, Shape};
+use burn::tensor::Device;
 
-use super::matrix::Matrix;
+use super::matrix::{Dims, Matrix};
 
 type Node = FloatTensor<Autodiff<Flex>>;
 
@@ -49,7 +49,7 @@ impl Call {
         self.context = self.context.merge(autodiff);
         let slot = self.values.len();
         let value = match kind {
-            DispatchTensorKind::Flex(tensor) => tensor.float(),
+            DispatchTensorKind::Flex(tensor) => Matrix::from_flex(&tensor.float()),
             DispatchTensorKind::Autodiff(inner) => {
                 let DispatchTensorKind::Flex(BackendTensor::Autodiff(node)) = *inner else {
                     panic!("{ONE_DEVICE}")
@@ -57,7 +57,7 @@ impl Call {
                 if let Some(twin) = self.tracked.iter().find(|(_, seen)| seen.id() == node.id()) {
                     return twin.0;
                 }
-                let value = node.primitive().clone();
+                let value = Matrix::from_flex(node.primitive());
                 if node.is_tracked() {
                     self.tracked.push((slot, node));
                 }
@@ -66,7 +66,7 @@ impl Call {
             #[allow(unreachable_patterns, reason = "other backends are optional")]
             _ => panic!("{ONE_DEVICE}"),
         };
-        self.values.push(Matrix::from_flex(value));
+        self.values.push(value);
         slot
     }
 
@@ -137,7 +137,7 @@ pub(super) struct Gradients(Vec<Option<Gradient>>);
 
 struct Gradient {
     node: NodeId,
-    shape: Shape,
+    shape: Dims,
     sum: Option<Matrix>,
 }
 
@@ -164,7 +164,7 @@ impl Gradients {
     /// The sum so far, which starts at 0, if the input wants a gradient.
     pub fn sum_mut(&mut self, slot: Slot) -> Option<&mut Matrix> {
         let Gradient { shape, sum, .. } = self.0[slot].as_mut()?;
-        Some(sum.get_or_insert_with(|| Matrix::zeros(shape.clone())))
+        Some(sum.get_or_insert_with(|| Matrix::zeros(*shape)))
     }
 }
 
@@ -195,7 +195,7 @@ impl<const N: usize> Backward<Flex, N> for Step {
     type State = ();
 
     fn backward(self, ops: Ops<(), N>, all: &mut grads::Gradients, _: &mut Checkpointer) {
-        let mut own = || Some(Matrix::from_flex(all.consume::<Flex>(&ops.node)));
+        let mut own = || Some(Matrix::from_flex(&all.consume::<Flex>(&ops.node)));
         match self {
             Self::Relay => {}
             Self::HandOver { inbox, place } => inbox.lock().expect("no panic")[place] = own(),

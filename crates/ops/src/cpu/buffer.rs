@@ -4,7 +4,6 @@
 //! page. That can cost more than the arithmetic.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::mem::{MaybeUninit, take};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,6 +15,18 @@ const LINE: usize = 16;
 /// Idle floats that are kept however little is in use.
 const ALWAYS_KEPT: usize = 4 << 20;
 
+const CLASSES: usize = 8 * usize::BITS as usize;
+
+/// There are eight sizes to an octave, so that batches of different sizes share blocks.
+fn rounded_up(size: usize) -> usize {
+    size.next_multiple_of(1 << (size.ilog2() - 3))
+}
+
+fn class(size: usize) -> usize {
+    let octave = size.ilog2() as usize - 3;
+    8 * octave + (size >> octave)
+}
+
 /// Floats that start on a cache line. A new buffer holds arbitrary values.
 #[derive(Default)]
 pub(super) struct Buffer {
@@ -25,8 +36,8 @@ pub(super) struct Buffer {
 }
 
 struct Shelf {
-    /// By size: the blocks not in use, each with the time at which it came back.
-    idle: BTreeMap<usize, Vec<(u64, Vec<f32>)>>,
+    /// By size class: the blocks not in use, each with the time at which it came back.
+    idle: [Vec<(u64, Vec<f32>)>; CLASSES],
     idle_floats: usize,
     live_floats: usize,
     peak_floats: usize,
@@ -34,7 +45,7 @@ struct Shelf {
 }
 
 static SHELF: Mutex<Shelf> = Mutex::new(Shelf {
-    idle: BTreeMap::new(),
+    idle: [const { Vec::new() }; CLASSES],
     idle_floats: 0,
     live_floats: 0,
     peak_floats: 0,
@@ -50,19 +61,19 @@ fn shelf() -> MutexGuard<'static, Shelf> {
 /// They keep at most a quarter more than the most that they have needed at once, plus 16 MiB.
 pub fn release_buffers() {
     let mut shelf = shelf();
-    shelf.idle.clear();
+    shelf.idle.iter_mut().for_each(Vec::clear);
     (shelf.idle_floats, shelf.peak_floats) = (0, shelf.live_floats);
 }
 
 impl Shelf {
     fn take(&mut self, size: usize) -> Option<Vec<f32>> {
-        let mut fitting = self.idle.range_mut(size..=size + size / 2);
-        let block = fitting.find_map(|(_, blocks)| blocks.pop()).map(|(_, block)| block);
+        let fitting = &mut self.idle[class(size)..][..5];
+        let block = fitting.iter_mut().find_map(Vec::pop).map(|(_, block)| block);
         self.idle_floats -= block.as_ref().map_or(0, Vec::len);
         self.live_floats += block.as_ref().map_or(size, Vec::len);
         self.peak_floats = self.peak_floats.max(self.live_floats);
         while self.live_floats + self.idle_floats > self.peak_floats / 4 * 5 + ALWAYS_KEPT {
-            let stocked = self.idle.values_mut().filter(|blocks| !blocks.is_empty());
+            let stocked = self.idle.iter_mut().filter(|blocks| !blocks.is_empty());
             let Some(oldest) = stocked.min_by_key(|blocks| blocks[0].0) else { break };
             self.idle_floats -= oldest.remove(0).1.len();
         }
@@ -72,9 +83,7 @@ impl Shelf {
 
 impl Buffer {
     pub fn new(len: usize) -> Self {
-        // Eight sizes to an octave, so that batches of different sizes share blocks.
-        let size = len + LINE;
-        let size = size.next_multiple_of((size.next_power_of_two() / 16).max(LINE));
+        let size = rounded_up(len + LINE);
         let reused = shelf().take(size);
         let block = reused.unwrap_or_else(|| with_huge_pages(vec![0.0; size]));
         let start = (block.as_ptr() as usize / size_of::<f32>()).wrapping_neg() % LINE;
@@ -112,7 +121,7 @@ impl Drop for Buffer {
             shelf.clock += 1;
             shelf.live_floats -= block.len();
             shelf.idle_floats += block.len();
-            shelf.idle.entry(block.len()).or_default().push((shelf.clock, block));
+            shelf.idle[class(block.len())].push((shelf.clock, block));
         }
     }
 }

@@ -55,3 +55,8 @@ pub(super) fn tile_rows(width: usize) -> usize {
 pub(super) fn tiles(rows: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
     rows.clone().step_by(size).map(move |start| start..rows.end.min(start + size))
 }
+
+/// The next tile of a chunk that ends at `end`. It is empty after the last.
+pub(super) fn tile_after(tile: &Range<usize>, end: usize) -> Range<usize> {
+    tile.end..end.min(tile.end + tile.len())
+}

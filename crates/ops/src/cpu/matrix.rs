@@ -1,43 +1,80 @@
 //! A flex tensor as rows of floats.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use burn::backend::flex::{FlexTensor, Layout};
-use burn::tensor::{DType, Shape};
+use burn::tensor::{Bytes, DType, Shape};
 
 use super::buffer::Buffer;
 use super::chunks::Chunks;
 use super::rows::{Rows, RowsMut, Selection, SharedRows};
 
-/// A contiguous `f32` tensor. One of rank 1 is a single row.
+/// A contiguous `f32` tensor of rank 1 or 2. It is much cheaper to clone and read than flex's own.
 #[derive(Clone)]
 pub(super) struct Matrix {
-    tensor: FlexTensor,
+    bytes: Arc<Bytes>,
+    /// The start of `bytes`, which takes a virtual call to find.
+    first: *const f32,
+    dims: Dims,
+}
+
+// SAFETY: the pointer only reaches into `bytes`, which are written only while they are unshared.
+unsafe impl Send for Matrix {}
+// SAFETY: as above.
+unsafe impl Sync for Matrix {}
+
+#[derive(Clone, Copy)]
+pub(super) struct Dims {
     height: usize,
     width: usize,
+    /// Whether the tensor has rank 1, and so is a single row.
+    flat: bool,
+}
+
+impl From<[usize; 2]> for Dims {
+    fn from([height, width]: [usize; 2]) -> Self {
+        Self { height, width, flat: false }
+    }
+}
+
+impl From<[usize; 1]> for Dims {
+    fn from([width]: [usize; 1]) -> Self {
+        Self { height: 1, width, flat: true }
+    }
 }
 
 impl Matrix {
-    pub fn from_flex(tensor: FlexTensor) -> Self {
+    pub fn from_flex(tensor: &FlexTensor) -> Self {
         assert_eq!(tensor.dtype(), DType::F32, "the inputs of an operation need one float type");
-        let whole = tensor.layout().start_offset() == 0 && tensor.is_contiguous();
-        let tensor = if whole { tensor } else { tensor.to_contiguous() };
-        let (height, width) = match tensor.layout().shape()[..] {
-            [height, width] => (height, width),
-            _ => (1, tensor.layout().num_elements()),
+        let layout = tensor.layout();
+        let (dims, dense): (Dims, _) = match (&layout.shape()[..], layout.strides()) {
+            (&[height, width], &[down, across]) => (
+                [height, width].into(),
+                (height < 2 || down == width as isize) && (width < 2 || across == 1),
+            ),
+            _ => ([layout.num_elements()].into(), tensor.is_contiguous()),
         };
-        Self { tensor, height, width }
+        if dims.height * dims.width == 0 {
+            return Self::unwritten(dims);
+        }
+        let whole = dense && layout.start_offset() == 0;
+        Self::new(if whole { tensor.data_arc() } else { tensor.to_contiguous().data_arc() }, dims)
+    }
+
+    fn new(bytes: Arc<Bytes>, dims: Dims) -> Self {
+        let floats: &[f32] = bytemuck::cast_slice(&bytes);
+        Self { first: floats[..dims.height * dims.width].as_ptr(), bytes, dims }
     }
 
     /// A matrix of arbitrary values, for a kernel to overwrite.
-    pub fn unwritten(shape: impl Into<Shape>) -> Self {
-        let layout = Layout::contiguous(shape.into());
-        let bytes = Buffer::new(layout.num_elements()).into_bytes();
-        Self::from_flex(FlexTensor::new(bytes, layout, DType::F32))
+    pub fn unwritten(dims: impl Into<Dims>) -> Self {
+        let dims = dims.into();
+        Self::new(Arc::new(Buffer::new(dims.height * dims.width).into_bytes()), dims)
     }
 
-    pub fn zeros(shape: impl Into<Shape>) -> Self {
-        let mut matrix = Self::unwritten(shape);
+    pub fn zeros(dims: impl Into<Dims>) -> Self {
+        let mut matrix = Self::unwritten(dims);
         matrix.values_mut().fill(0.0);
         matrix
     }
@@ -54,50 +91,49 @@ impl Matrix {
     }
 
     pub fn into_flex(self) -> FlexTensor {
-        self.tensor
+        let Dims { height, width, flat } = self.dims;
+        let shape = if flat { Shape::new([width]) } else { Shape::new([height, width]) };
+        FlexTensor::from_arc(self.bytes, Layout::contiguous(shape), DType::F32)
     }
 
-    pub fn shape(&self) -> Shape {
-        self.tensor.layout().shape().clone()
+    pub fn shape(&self) -> Dims {
+        self.dims
     }
 
     pub fn height(&self) -> usize {
-        self.height
+        self.dims.height
     }
 
     pub fn width(&self) -> usize {
-        self.width
+        self.dims.width
     }
 
     /// Whether it can be written without a copy.
     pub fn is_unique(&self) -> bool {
-        self.tensor.is_unique()
+        Arc::strong_count(&self.bytes) == 1
     }
 
     pub fn values(&self) -> &[f32] {
-        match self.height * self.width {
-            0 => &[],
-            _ => self.tensor.as_slice().expect("a matrix is contiguous"),
-        }
+        // SAFETY: `new` checked that the bytes hold this many floats.
+        unsafe { std::slice::from_raw_parts(self.first, self.height() * self.width()) }
     }
 
     /// Copies the values first if another tensor shares them.
     pub fn values_mut(&mut self) -> &mut [f32] {
-        match self.height * self.width {
-            0 => &mut [],
-            len => {
-                let start = self.tensor.layout().start_offset();
-                &mut self.tensor.storage_mut()[start..][..len]
-            }
-        }
+        let len = self.height() * self.width();
+        let floats: &mut [f32] = bytemuck::cast_slice_mut(&mut Arc::make_mut(&mut self.bytes)[..]);
+        let first = floats[..len].as_mut_ptr();
+        self.first = first;
+        // SAFETY: these are the floats just borrowed. Deriving them from `first` keeps that valid.
+        unsafe { std::slice::from_raw_parts_mut(first, len) }
     }
 
     pub fn rows(&self) -> Rows<'_> {
-        Rows::new(self.values(), self.height, self.width, self.width)
+        Rows::new(self.values(), self.height(), self.width(), self.width())
     }
 
     pub fn shared(&mut self) -> SharedRows<'_> {
-        let (height, width) = (self.height, self.width);
+        let (height, width) = (self.height(), self.width());
         SharedRows::new(self.values_mut(), height, width)
     }
 }

@@ -8,12 +8,15 @@
 mod simd;
 
 mod activation;
+mod adam;
 mod autodiff;
 mod buffer;
 mod chunks;
+mod lookahead;
 mod loss;
 mod matrix;
 mod norm;
+mod packed;
 mod pool;
 mod product;
 mod rows;
@@ -22,6 +25,7 @@ mod segment;
 mod team;
 mod update;
 
+pub(crate) use adam::adam_step;
 pub(crate) use autodiff::is_flex;
 pub use buffer::release_buffers;
 pub(crate) use loss::mean_square;

@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use super::lookahead::Upcoming;
+
 /// Which rows of a matrix.
 #[derive(Clone)]
 pub(super) enum Selection<'a> {
@@ -28,7 +30,8 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// Rows to read. Each of the `stored` rows has `width` readable floats.
+/// Rows to read. Each of the `stored` rows has `width` readable floats, and every pick is one
+/// of them.
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'a> {
     first: *const f32,
@@ -37,6 +40,9 @@ pub(super) struct Rows<'a> {
     width: usize,
     picks: Option<&'a [u32]>,
 }
+
+// SAFETY: `Rows` is a shared borrow of floats.
+unsafe impl Sync for Rows<'_> {}
 
 impl<'a> Rows<'a> {
     pub fn new(data: &'a [f32], rows: usize, width: usize, stride: usize) -> Self {
@@ -69,7 +75,8 @@ impl<'a> Rows<'a> {
 
     #[inline(always)]
     pub fn pick(self, ids: &'a [u32]) -> Self {
-        assert!(self.picks.is_none());
+        let stored = u32::try_from(self.stored).unwrap_or(u32::MAX);
+        assert!(self.picks.is_none() && ids.iter().fold(true, |all, &id| all & (id < stored)));
         Self { picks: Some(ids), ..self }
     }
 
@@ -86,26 +93,48 @@ impl<'a> Rows<'a> {
         self.width
     }
 
-    /// The distance from each row to the next, if the rows are consecutive.
-    pub fn stride(&self) -> Option<usize> {
-        self.picks.is_none().then_some(self.stride)
+    /// The first float, and the distance from each row to the next, if the rows are consecutive.
+    pub fn layout(&self) -> Option<(*const f32, usize)> {
+        self.picks.is_none().then_some((self.first, self.stride))
     }
 
-    /// Where a row starts. The pointer also reaches the rows stored after it.
+    /// For each column, its place in the first row.
+    pub fn columns(self) -> Self {
+        assert!(self.picks.is_none() && self.stored > 0);
+        Self { stored: self.width, stride: 1, width: 1, ..self }
+    }
+
+    /// Where some rows start. The pointers also reach what is stored after them.
+    ///
+    /// # Safety
+    /// The places must be below [`len`](Self::len).
     #[inline(always)]
-    pub fn pointer(&self, place: usize) -> *const f32 {
-        let row = match self.picks {
-            Some(picks) => picks[place] as usize,
-            None => place,
-        };
-        assert!(row < self.stored);
-        self.first.wrapping_add(row * self.stride)
+    pub unsafe fn starts<const N: usize>(&self, places: &[usize; N]) -> [*const f32; N] {
+        let mut rows = *places;
+        if let Some(picks) = self.picks {
+            for row in &mut rows {
+                // SAFETY: the caller keeps the places within the picks.
+                *row = unsafe { *picks.get_unchecked(*row) } as usize;
+            }
+        }
+        let mut starts = [self.first; N];
+        for (start, row) in starts.iter_mut().zip(rows) {
+            *start = start.wrapping_add(row * self.stride);
+        }
+        starts
+    }
+
+    #[inline(always)]
+    pub fn start(&self, place: usize) -> *const f32 {
+        assert!(place < self.len());
+        // SAFETY: that was just checked.
+        unsafe { self.starts(&[place])[0] }
     }
 
     #[inline(always)]
     pub fn row(&self, place: usize) -> &'a [f32] {
-        // SAFETY: `pointer` checks that the row is stored.
-        unsafe { std::slice::from_raw_parts(self.pointer(place), self.width) }
+        // SAFETY: the row is stored.
+        unsafe { std::slice::from_raw_parts(self.start(place), self.width) }
     }
 }
 
@@ -130,16 +159,13 @@ impl<'a> RowsMut<'a> {
 
     #[inline(always)]
     pub fn row(&mut self, place: usize) -> &mut [f32] {
-        // SAFETY: `pointer` checks that the row is stored, and the rows are ours alone.
-        unsafe { std::slice::from_raw_parts_mut(self.0.pointer(place).cast_mut(), self.0.width) }
+        // SAFETY: the row is stored, and the rows are ours alone.
+        unsafe { std::slice::from_raw_parts_mut(self.0.start(place).cast_mut(), self.0.width) }
     }
 }
 
 /// A matrix whose rows several threads write.
 pub(super) struct SharedRows<'a>(Rows<'a>, PhantomData<&'a mut [f32]>);
-
-// SAFETY: the only access is through `claim`, whose callers keep apart.
-unsafe impl Sync for SharedRows<'_> {}
 
 impl<'a> SharedRows<'a> {
     pub fn new(data: &'a mut [f32], rows: usize, width: usize) -> Self {
@@ -151,6 +177,10 @@ impl<'a> SharedRows<'a> {
     #[inline(always)]
     pub unsafe fn claim<'b>(&'b self, selection: &Selection<'b>) -> RowsMut<'b> {
         RowsMut(self.0.select(selection))
+    }
+
+    pub fn upcoming<'b>(&'b self, selection: &Selection<'b>) -> Upcoming<'b> {
+        self.0.select(selection).into()
     }
 
     /// Consecutive rows as one slice.

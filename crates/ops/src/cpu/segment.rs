@@ -7,16 +7,13 @@ use burn::Tensor;
 
 use super::autodiff::{Call, Slot};
 use super::buffer::with_scratch;
-use super::chunks::{Chunks, tile_rows, tiles};
+use super::chunks::{Chunks, tile_after, tile_rows, tiles};
+use super::lookahead::{BEYOND_CACHE, Upcoming};
 use super::matrix::Matrix;
 use super::pool::{Pool, Pooled};
 use super::rows::{Rows, RowsMut, Selection};
 use super::rowwise::{add_rows, add_to_winners, dot_heads, scale_heads};
-use super::simd::prefetch;
 use crate::{Index, Part, Reduction};
-
-/// Floats in a table that is too large to stay in a core's cache.
-const BEYOND_CACHE: usize = 1 << 17;
 
 /// A [`Part`] as the kernels see it.
 #[derive(Clone)]
@@ -54,8 +51,8 @@ impl Source {
             (None, None) => None,
         };
         let large = self.table.values().len() > BEYOND_CACHE;
-        let scattered = large && ids.as_deref().is_some_and(|ids: &[u32]| !ids.is_sorted());
-        Reader { table: self.table.rows(), ids, places, scattered }
+        let distant = large && ids.as_deref().is_none_or(|ids: &[u32]| !ids.is_sorted());
+        Reader { table: self.table.rows(), ids, places, distant }
     }
 
     fn expand(&self) -> Matrix {
@@ -70,7 +67,7 @@ pub(super) struct Reader<'a> {
     table: Rows<'a>,
     ids: Option<Cow<'a, [u32]>>,
     places: Range<usize>,
-    scattered: bool,
+    distant: bool,
 }
 
 impl Reader<'_> {
@@ -82,12 +79,9 @@ impl Reader<'_> {
         }
     }
 
-    /// Asks for the tile after this one, if the processor could not foresee its rows.
-    pub fn prefetch_after(&self, places: &Range<usize>) {
-        if self.scattered {
-            let next = self.tile(&(places.end..self.places.end.min(places.end + places.len())));
-            (0..next.len()).for_each(|row| prefetch(next.row(row)));
-        }
+    /// The tile after this one, unless it is in cache or its rows repeat.
+    pub fn upcoming(&self, places: &Range<usize>) -> Option<Upcoming<'_>> {
+        self.distant.then(|| self.tile(&tile_after(places, self.places.end)).into())
     }
 }
 
@@ -109,7 +103,7 @@ pub(super) fn pool(
         let reader = source.open(order, places.clone());
         with_scratch(size * width, |scratch| {
             for tile in tiles(places, size) {
-                reader.prefetch_after(&tile);
+                reader.upcoming(&tile).iter().for_each(|next| next.fetch(0..size));
                 let Some(weights) = weights else {
                     inlet.add(reader.tile(&tile));
                     continue;

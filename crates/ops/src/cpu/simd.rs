@@ -273,15 +273,3 @@ impl<S: Lanes> Iterator for Spans<S> {
         Some(Span { simd: self.simd, start, len: S::F32_LANES.min(self.width - start) })
     }
 }
-
-/// Asks for a row that will be read soon.
-#[inline(always)]
-pub(super) fn prefetch(row: &[f32]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in row.chunks(16) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 processor has SSE, and a prefetch changes no memory.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast()) }
-    }
-    let _ = row;
-}

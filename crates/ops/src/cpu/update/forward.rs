@@ -6,11 +6,13 @@ use std::ops::Range;
 use super::kernel::{Kernel, Tape, within};
 use crate::cpu::activation::{activate, drop_out, rectify};
 use crate::cpu::buffer::{Buffer, with_scratch};
-use crate::cpu::chunks::tiles;
+use crate::cpu::chunks::{tile_after, tiles};
+use crate::cpu::lookahead::{Lookahead, Upcoming};
 use crate::cpu::matrix::Matrix;
 use crate::cpu::norm::{scale_and_shift, standardise};
+use crate::cpu::packed::Packed;
 use crate::cpu::pool::{Pool, Pooled};
-use crate::cpu::product::{Finish, Packed, Sum};
+use crate::cpu::product::{Finish, Sum};
 use crate::cpu::rows::{Rows, RowsMut, Selection, SharedRows};
 use crate::cpu::rowwise::add_rows;
 use crate::cpu::segment::Reader;
@@ -40,10 +42,19 @@ impl Kernel {
             let inlets = shared_pools.iter().map(|pool| unsafe { pool.inlet(chunk) });
             let mut inlets: Vec<_> = inlets.collect();
             let tables = network.open_tables(&places);
-            let mut addends = Vec::new();
+            let (mut addends, mut ahead) = (Vec::new(), Lookahead::default());
             with_scratch(size * (per_row + padded(width)), |scratch| {
                 let (spare, own_block) = scratch.split_at_mut(size * padded(width));
-                for tile in tiles(places, size) {
+                for tile in tiles(places.clone(), size) {
+                    ahead.restart(self.products());
+                    if self.streams() {
+                        let next = tile_after(&tile, places.end);
+                        let selection = Selection::of(self.order(), next.clone());
+                        ahead.upcoming.extend(network.upcoming(&tile, &selection, &tables));
+                        ahead.upcoming.extend(shared_rows.iter().map(|x| x.upcoming(&selection)));
+                        let next = Selection::Range(next);
+                        ahead.upcoming.extend(shared_tape.iter().map(|x| x.upcoming(&next)));
+                    }
                     let selection = Selection::of(self.order(), tile.clone());
                     // SAFETY: tiles do not overlap, and the order is a permutation.
                     let (mut out, block) = unsafe {
@@ -52,7 +63,7 @@ impl Kernel {
                         (out, kept.unwrap_or(own_block))
                     };
                     let direct = out.take_if(|_| self.ends_in_product());
-                    network.run(&tile, &tables, &mut addends, block, direct);
+                    network.run(&tile, &tables, &mut addends, &mut ahead, block, direct);
                     if self.ends_in_product() {
                         continue;
                     }
@@ -79,12 +90,13 @@ pub(super) struct Network<'a> {
     values: &'a [Matrix],
     pub tape: Tape,
     /// One for each input, and then one for each later layer.
-    weights: Vec<Packed>,
+    weights: Vec<Packed<'a>>,
 }
 
 impl<'a> Network<'a> {
     pub fn new(kernel: &'a Kernel, values: &'a [Matrix]) -> Self {
-        let weights = kernel.weights(values).map(Packed::new).collect();
+        let weights =
+            kernel.weights(values).map(|weight| Packed::new(weight, kernel.rows)).collect();
         Self { weights, ..Self::without_weights(kernel, values) }
     }
 
@@ -98,6 +110,18 @@ impl<'a> Network<'a> {
         kernel.tables.iter().map(|table| table.open(kernel.order(), places.clone())).collect()
     }
 
+    /// What the tile after `tile`, whose rows are `next`, will read.
+    pub fn upcoming<'t>(
+        &'t self,
+        tile: &Range<usize>,
+        next: &Selection<'t>,
+        tables: &'t [Reader],
+    ) -> impl Iterator<Item = Upcoming<'t>> {
+        let inputs =
+            self.kernel.inputs.iter().map(|x| self.values[x.slot].rows().select(next).into());
+        tables.iter().filter_map(|table| table.upcoming(tile)).chain(inputs)
+    }
+
     /// Fills the block with the activations of a tile. If the last product is the whole output,
     /// it goes to `direct`, or is left out.
     pub fn run<'t>(
@@ -105,13 +129,13 @@ impl<'a> Network<'a> {
         tile: &Range<usize>,
         tables: &'t [Reader],
         addends: &mut Vec<Rows<'t>>,
+        ahead: &mut Lookahead,
         block: &mut [f32],
         mut direct: Option<RowsMut>,
     ) {
         let (kernel, rows) = (self.kernel, tile.len());
         let selection = Selection::of(kernel.order(), tile.clone());
         let selected = |slot: usize| self.values[slot].rows().select(&selection);
-        tables.iter().for_each(|table| table.prefetch_after(tile));
 
         let (mut rest, mut previous) = (block, &mut [][..]);
         for (number, (layer, slabs)) in kernel.layers.iter().zip(&self.tape.layers).enumerate() {
@@ -133,13 +157,18 @@ impl<'a> Network<'a> {
             if number > 0 {
                 let width = kernel.layers[number - 1].width;
                 let weight = &self.weights[kernel.inputs.len() + number - 1];
-                let sum = Sum { addends: &addends[..], finish, ..Sum::into(out) };
+                let sum =
+                    Sum { addends: &addends[..], finish, ahead: ahead.deal(), ..Sum::into(out) };
                 sum.product(Rows::new(previous, rows, width, padded(width)), weight);
             } else {
                 addends.extend(tables.iter().map(|table| table.tile(tile)));
                 for (place, (input, weight)) in kernel.inputs.iter().zip(&self.weights).enumerate()
                 {
-                    let mut sum = Sum { accumulate: place > 0, ..Sum::into(out.reborrow()) };
+                    let mut sum = Sum {
+                        accumulate: place > 0,
+                        ahead: ahead.deal(),
+                        ..Sum::into(out.reborrow())
+                    };
                     if place + 1 == kernel.inputs.len() {
                         (sum.addends, sum.finish) = (&addends[..], finish);
                     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::cpu::autodiff::Slot;
 use crate::cpu::chunks::{Chunks, tile_rows};
+use crate::cpu::lookahead::BEYOND_CACHE;
 use crate::cpu::matrix::Matrix;
 use crate::cpu::rows::Rows;
 use crate::cpu::segment::Source;
@@ -77,6 +78,16 @@ impl Kernel {
 
     pub fn tile_rows(&self) -> usize {
         tile_rows(self.widest())
+    }
+
+    /// Whether its rows are too many for the cache, so that it pays to fetch them ahead.
+    pub fn streams(&self) -> bool {
+        self.rows * self.widest() > BEYOND_CACHE
+    }
+
+    /// The products of one tile in the forward pass.
+    pub fn products(&self) -> usize {
+        self.inputs.len() + self.layers.len() - 1
     }
 
     /// The index in whose order the rows are walked.

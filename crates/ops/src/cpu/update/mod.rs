@@ -4,6 +4,7 @@
 //! layer. The main kernel then gathers and adds the products.
 
 mod backward;
+mod backward_pass;
 mod forward;
 mod kernel;
 mod parameter_sums;

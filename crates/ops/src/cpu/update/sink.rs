@@ -1,6 +1,7 @@
 //! Where the gradient of a row-wise input goes.
 
 use crate::cpu::autodiff::{Gradients, Slot};
+use crate::cpu::lookahead::Upcoming;
 use crate::cpu::matrix::Matrix;
 use crate::cpu::rows::{Rows, RowsMut, Selection, SharedRows};
 
@@ -45,6 +46,10 @@ pub(super) struct SharedSink<'a> {
 }
 
 impl SharedSink<'_> {
+    pub fn upcoming<'b>(&'b self, selection: &Selection<'b>) -> Upcoming<'b> {
+        self.total.upcoming(selection)
+    }
+
     /// # Safety
     /// No other live tile may include any of these rows.
     pub unsafe fn tile<'b>(&'b self, selection: &Selection<'b>) -> SinkTile<'b> {
