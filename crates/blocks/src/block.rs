@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use burn::Tensor;
 use burn::module::{Content, Module, ModuleDisplay};
 use graphnets_graph::Level::{Edges, Globals, Nodes};
 use graphnets_graph::{ByLevel, Graph, Level, Widths};
@@ -50,7 +51,7 @@ impl Block {
         let (edge_graphs, node_graphs) = (topology.edge_graphs(), topology.node_graphs());
         let old = self.read(graph, context);
         let broadcast = |level, index: &Index| old[level].as_ref().map(|x| x.gathered(index));
-        let mut pass = Pass { old: &old, graph, new: graph.clone() };
+        let mut pass = Pass { old: &old, graph, new: ByLevel::default() };
 
         let [received, sent, all_edges] = pass.update(
             (Edges, &self.edges),
@@ -81,7 +82,7 @@ impl Block {
             ],
             [],
         )?;
-        Ok(pass.new)
+        pass.finish()
     }
 
     /// Each attribute as the update functions see it: the context's, and then the graph's.
@@ -146,7 +147,7 @@ impl Block {
 struct Pass<'a> {
     old: &'a ByLevel<Columns>,
     graph: &'a Graph,
-    new: Graph,
+    new: ByLevel<Tensor<2>>,
 }
 
 impl Pass<'_> {
@@ -161,10 +162,18 @@ impl Pass<'_> {
         let (rows, aggregates) = stage
             .forward(self.graph, level, offered, pools)
             .map_err(|error| error.in_block(level))?;
-        if let Some(rows) = rows {
-            self.new = self.new.clone().with(level, rows)?;
-        }
+        self.new[level] = rows;
         Ok(aggregates)
+    }
+
+    fn finish(mut self) -> Result<Graph, ModelError> {
+        let mut output = Graph::new(self.graph.topology().clone());
+        for level in Level::ALL {
+            if let Some(attribute) = self.new[level].take().or_else(|| self.graph.get(level).ok()) {
+                output = output.with(level, attribute)?;
+            }
+        }
+        Ok(output)
     }
 }
 

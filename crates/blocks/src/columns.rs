@@ -69,7 +69,7 @@ impl Columns {
 
     /// Row `k` becomes row `index.ids()[k]`.
     pub(crate) fn gathered(&self, index: &Index) -> Self {
-        Self(self.0.iter().map(|part| Part::gathered(part.expand(), index)).collect())
+        Self(self.0.iter().map(|part| part.picked_by(index)).collect())
     }
 }
 

@@ -1,5 +1,7 @@
 //! Columns that may still have to be gathered.
 
+use std::sync::Arc;
+
 use burn::Tensor;
 
 use crate::{Index, gather};
@@ -9,7 +11,9 @@ use crate::{Index, gather};
 /// Keeping a table unexpanded lets an operation multiply it before it gathers.
 #[derive(Debug, Clone)]
 pub struct Part {
-    table: Tensor<2>,
+    /// Parts are cloned often, and a tensor is large and allocates when it is.
+    table: Arc<Tensor<2>>,
+    dims: [usize; 2],
     index: Option<Index>,
 }
 
@@ -20,9 +24,22 @@ impl Part {
     /// If the table does not have one row for each segment of the index.
     #[track_caller]
     pub fn gathered(table: Tensor<2>, index: &Index) -> Self {
-        let [rows, _] = table.dims();
-        assert_eq!(rows, index.segments(), "a table needs one row for each segment of its index");
-        Self { table, index: Some(index.clone()) }
+        Self::from(table).picked_by(index)
+    }
+
+    /// Row `k` becomes row `index.ids()[k]` of these rows.
+    ///
+    /// # Panics
+    /// If there is not one row for each segment of the index.
+    #[track_caller]
+    pub fn picked_by(&self, index: &Index) -> Self {
+        assert_eq!(
+            self.rows(),
+            index.segments(),
+            "a table needs one row for each segment of its index"
+        );
+        let table = if self.index.is_some() { self.expand().into() } else { self.clone() };
+        Self { index: Some(index.clone()), ..table }
     }
 
     /// The stored tensor, before any gathering.
@@ -37,12 +54,12 @@ impl Part {
 
     /// The number of rows after gathering.
     pub fn rows(&self) -> usize {
-        self.index.as_ref().map_or_else(|| self.table.dims()[0], Index::rows)
+        self.index.as_ref().map_or(self.dims[0], Index::rows)
     }
 
     /// The number of columns.
     pub fn width(&self) -> usize {
-        self.table.dims()[1]
+        self.dims[1]
     }
 
     /// Applies a row-wise function to the table, so before any gathering.
@@ -51,9 +68,9 @@ impl Part {
     /// If the function changes the number of rows.
     #[track_caller]
     pub fn map(&self, function: impl FnOnce(Tensor<2>) -> Tensor<2>) -> Self {
-        let table = function(self.table.clone());
-        assert_eq!(table.dims()[0], self.table.dims()[0], "the function must keep the rows");
-        Self { table, index: self.index.clone() }
+        let mapped = Self::from(function(self.table().clone()));
+        assert_eq!(mapped.dims[0], self.dims[0], "the function must keep the rows");
+        Self { index: self.index.clone(), ..mapped }
     }
 
     /// `len` columns from `start` on.
@@ -72,8 +89,8 @@ impl Part {
     /// The `[rows, width]` tensor that this part stands for.
     pub fn expand(&self) -> Tensor<2> {
         match &self.index {
-            Some(index) => gather(self.table.clone(), index),
-            None => self.table.clone(),
+            Some(index) => gather(self.table().clone(), index),
+            None => self.table().clone(),
         }
     }
 
@@ -103,6 +120,6 @@ fn without_rows(empty: Tensor<2>, width: usize) -> Tensor<2> {
 
 impl From<Tensor<2>> for Part {
     fn from(table: Tensor<2>) -> Self {
-        Self { table, index: None }
+        Self { dims: table.dims(), table: Arc::new(table), index: None }
     }
 }

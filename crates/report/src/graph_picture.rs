@@ -2,7 +2,7 @@
 
 use plotters::prelude::*;
 
-use crate::picture::{BLUE, Canvas, Drawn, FONT, GREY, ORANGE, RED};
+use crate::picture::{BLUE, Canvas, Drawn, FONT, GREY, PURPLE, RED};
 use crate::{Picture, ReportError};
 
 const PANEL: u32 = 260;
@@ -33,7 +33,7 @@ impl Mark {
     }
 
     fn style(self) -> ShapeStyle {
-        let (colour, width) = [(GREY, 1), (BLUE, 3), (ORANGE, 3), (RED, 3)][self as usize];
+        let (colour, width) = [(GREY, 1), (BLUE, 3), (PURPLE, 3), (RED, 3)][self as usize];
         colour.filled().stroke_width(width)
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use plotters::prelude::*;
 
-use crate::picture::{BLUE, FONT, GREEN, GREY, ORANGE, RED};
+use crate::picture::{BLUE, FONT, GREEN, GREY, PURPLE, RED};
 use crate::{Picture, ReportError};
 
 /// A chart of named lines.
@@ -48,7 +48,7 @@ impl LineChart {
                 .bold_line_style(GREY.mix(0.5))
                 .draw()?;
             for ((name, points), colour) in
-                self.lines.iter().zip([BLUE, RED, GREEN, ORANGE].iter().cycle())
+                self.lines.iter().zip([BLUE, RED, GREEN, PURPLE].iter().cycle())
             {
                 let style = colour.stroke_width(2);
                 let line = LineSeries::new(points.iter().copied(), style)

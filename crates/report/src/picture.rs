@@ -10,7 +10,7 @@ pub(crate) const FONT: &str = "sans-serif";
 pub(crate) const BLUE: RGBColor = RGBColor(0, 114, 178);
 pub(crate) const RED: RGBColor = RGBColor(213, 94, 0);
 pub(crate) const GREEN: RGBColor = RGBColor(0, 158, 115);
-pub(crate) const ORANGE: RGBColor = RGBColor(230, 159, 0);
+pub(crate) const PURPLE: RGBColor = RGBColor(204, 121, 167);
 pub(crate) const GREY: RGBColor = RGBColor(200, 200, 200);
 
 pub(crate) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;

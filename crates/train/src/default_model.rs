@@ -1,59 +1,42 @@
-//! The network and the training settings for tables, when the user chooses none.
+//! The network and the training settings for tables. They were chosen on validation data.
 
 use graphnets_blocks::{Aggregation, BlockConfig, EdgeBlockConfig, MlpConfig, NodeBlockConfig};
 use graphnets_cores::{CoreConfig, EncodeProcessDecodeConfig};
-use graphnets_data::Encoding;
+use graphnets_data::{Encoding, Example, Meaning};
 use graphnets_graph::Level;
+use graphnets_ops::Activation;
 
-use crate::Trainer;
+const WIDTH: usize = 32;
+const STEPS: usize = 3;
+pub(crate) const BATCH_SIZE: usize = 32;
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |x| x.parse().unwrap())
-}
-
-pub(crate) fn network(encoding: &Encoding, mean_nodes: f32) -> EncodeProcessDecodeConfig {
-    let width = knob("WIDTH", 32.) as usize;
-    let act = [graphnets_ops::Activation::Relu, graphnets_ops::Activation::Silu]
-        [knob("ACT", 0.) as usize];
-    let mlp = MlpConfig::new([width, width])
-        .with_layer_norm(true)
-        .with_activation(act)
-        .with_dropout(knob("DROP", 0.));
-    let block = BlockConfig::full(&mlp).without(Level::Globals).with_residual(true);
-    let head = MlpConfig::new([width, encoding.meaning().width()]).with_activation(act);
+pub(crate) fn network(encoding: &Encoding, training: &[Example]) -> EncodeProcessDecodeConfig {
+    let mlp = |output| MlpConfig::new([WIDTH, output]).with_activation(Activation::Silu);
+    let (hidden, head) = (mlp(WIDTH).with_layer_norm(true), mlp(encoding.meaning().width()));
+    let block = BlockConfig::full(&hidden).without(Level::Globals).with_residual(true);
     let decoder = match encoding.level() {
         Level::Edges => EdgeBlockConfig::new(head).into(),
         Level::Nodes => NodeBlockConfig::independent(head).into(),
-        Level::Globals => {
-            let sum = Aggregation::Sum.scaled(knob("SCALE", 1.) as f32 / mean_nodes.max(1.0));
-            let pools = [
-                vec![Aggregation::Mean, sum.clone()],
-                vec![sum.clone()],
-                vec![Aggregation::Mean],
-                vec![Aggregation::Mean, sum, Aggregation::Max],
-            ];
-            BlockConfig::readout(
-                head,
-                Aggregation::several(pools[knob("POOL", 0.) as usize].clone()),
-            )
-        }
+        Level::Globals => BlockConfig::readout(head, pooling(encoding.meaning(), training)),
     };
     EncodeProcessDecodeConfig::new(
-        BlockConfig::independent(&mlp),
-        CoreConfig::unshared(block, knob("STEPS", 3.) as usize),
+        BlockConfig::independent(&hidden),
+        CoreConfig::unshared(block, STEPS),
         decoder,
     )
 }
 
-pub(crate) fn trainer(_examples: usize) -> Trainer {
-    Trainer::new()
-        .with_epochs(knob("EPOCHS", 60.) as usize)
-        .with_learning_rate(knob("LR", 3e-3))
-        .with_batch_size(knob("BATCH", 32.) as usize)
-        .with_optimizer(
-            burn::optim::AdamWConfig::new()
-                .with_epsilon(1e-8)
-                .with_weight_decay(knob("WD", 0.) as f32)
-                .init(),
-        )
+/// A quantity tends to add up over the nodes, while a class may depend on their mixture too.
+fn pooling(meaning: &Meaning, training: &[Example]) -> Aggregation {
+    let nodes: usize = training.iter().map(|example| example.graph().topology().node_count()).sum();
+    let sum = Aggregation::Sum.scaled(training.len() as f32 / nodes.max(1) as f32);
+    match meaning {
+        Meaning::Number { .. } => sum,
+        Meaning::Classes(_) => Aggregation::several([Aggregation::Mean, sum]),
+    }
+}
+
+/// 60, or more if there are too few graphs to make 300 steps.
+pub(crate) fn epochs(training: &[Example]) -> usize {
+    300usize.div_ceil(training.len().div_ceil(BATCH_SIZE).max(1)).max(60)
 }

@@ -11,7 +11,7 @@ use graphnets_graph::Level;
 use graphnets_report::{OutputFolder, Report};
 use serde_json::{Map, Value, json};
 
-use crate::{Metric, Scores, TableModel, TrainError, Trained, default_model, evaluate};
+use crate::{Metric, Scores, TableModel, TrainError, Trained, Trainer, default_model, evaluate};
 
 /// How the test rows are chosen.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -106,13 +106,13 @@ impl Experiment {
         device: &Device,
     ) -> Result<Run, TrainError> {
         let [training, validation, test] = encoding.examples(tables, labels, split, device)?;
-        let nodes: usize = training.iter().map(|x| x.graph().topology().node_count()).sum();
-        let config = default_model::network(&encoding, nodes as f32 / training.len() as f32);
+        let config = default_model::network(&encoding, &training);
         let model = config.init(encoding.widths(), &mut Init::new(self.seed, device))?;
-        let mut trainer = default_model::trainer(training.len()).with_seed(self.seed);
-        if let Some(epochs) = self.epochs {
-            trainer = trainer.with_epochs(epochs);
-        }
+        let epochs = self.epochs.unwrap_or_else(|| default_model::epochs(&training));
+        let trainer = Trainer::new()
+            .with_batch_size(default_model::BATCH_SIZE)
+            .with_epochs(epochs)
+            .with_seed(self.seed);
         let trained = trainer.fit(model, &training, &validation)?;
         let test = (!test.is_empty()).then(|| evaluate(&trained.model, &test)).transpose()?;
         let in_units =

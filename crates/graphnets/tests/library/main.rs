@@ -1,5 +1,5 @@
-//! Tests of the library through its public API. Names that start with `case_` follow the list of
-//! small inputs that break graph libraries in `docs/architecture.md`.
+//! Tests of the library through its public API. Names that start with `case_` are small
+//! inputs of the kinds that break graph libraries.
 
 mod aggregation;
 mod blocks;
@@ -9,6 +9,7 @@ mod custom_parts;
 mod fused_update;
 mod jraph;
 mod laws;
+mod manual;
 mod named_models;
 mod paths;
 mod samples;

@@ -12,7 +12,7 @@ use burn::backend::autodiff::NodeId;
 use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
 use burn::backend::autodiff::grads;
-use burn::backend::autodiff::ops::{Backward, Ops};
+use burn::backend::autodiff::ops::{Backward, NodeGuard, Ops};
 use burn::backend::flex::FlexTensor;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{
@@ -25,6 +25,9 @@ use super::matrix::{Dims, Matrix};
 
 type Node = FloatTensor<Autodiff<Flex>>;
 
+/// A tracked input, without its value.
+struct Parent(NodeId, NodeGuard);
+
 /// The place of a tensor among the inputs of a [`Call`].
 pub(super) type Slot = usize;
 
@@ -33,11 +36,17 @@ pub(crate) fn is_flex(device: &Device) -> bool {
 }
 
 /// The inputs of one call of a kernel.
-#[derive(Default)]
 pub(super) struct Call {
     pub values: Vec<Matrix>,
-    tracked: Vec<(Slot, Node)>,
+    tracked: Vec<(Slot, Parent)>,
     context: DispatchAutodiffContext,
+}
+
+impl Default for Call {
+    fn default() -> Self {
+        let (values, tracked) = (Vec::with_capacity(16), Vec::with_capacity(16));
+        Self { values, tracked, context: DispatchAutodiffContext::default() }
+    }
 }
 
 impl Call {
@@ -54,12 +63,12 @@ impl Call {
                 let DispatchTensorKind::Flex(BackendTensor::Autodiff(node)) = *inner else {
                     panic!("{ONE_DEVICE}")
                 };
-                if let Some(twin) = self.tracked.iter().find(|(_, seen)| seen.id() == node.id()) {
+                if let Some(twin) = self.tracked.iter().find(|(_, seen)| seen.0 == node.id()) {
                     return twin.0;
                 }
                 let value = Matrix::from_flex(node.primitive());
                 if node.is_tracked() {
-                    self.tracked.push((slot, node));
+                    self.tracked.push((slot, Parent(node.id(), node.into_parts().1)));
                 }
                 value
             }
@@ -112,21 +121,21 @@ impl Call {
         let mut gradients = Gradients(self.values.iter().map(|_| None).collect());
         for &(slot, ref node) in &self.tracked {
             let shape = self.values[slot].shape();
-            gradients.0[slot] = Some(Gradient { node: node.id(), shape, sum: None });
+            gradients.0[slot] = Some(Gradient { node: node.0, shape, sum: None });
         }
-        let parents: Vec<Node> = self.tracked.into_iter().map(|(_, node)| node).collect();
+        let parents = self.tracked.into_iter().map(|(_, parent)| parent.1).collect();
         let backward = Box::new(backward);
         if outputs.len() == 1 {
             let step = Step::Kernel { backward, gradients, inbox: None };
             return vec![wrap_node(record(parents, step, outputs.next().expect("one output")))];
         }
         let inbox = Arc::new(Mutex::new(vec![None; outputs.len()]));
-        let unused_value = parents[0].primitive().clone();
+        let unused_value = self.values[0].clone().into_flex();
         let step = Step::Kernel { backward, gradients, inbox: Some(Arc::clone(&inbox)) };
         let hub = record(parents, step, unused_value);
         let child = |(place, output)| {
             let step = Step::HandOver { inbox: Arc::clone(&inbox), place };
-            wrap_node(record_with::<1>(std::slice::from_ref(&hub), step, output))
+            wrap_node(record_with([hub.node()], step, output))
         };
         outputs.enumerate().map(child).collect()
     }
@@ -215,22 +224,24 @@ impl<const N: usize> Backward<Flex, N> for Step {
     }
 }
 
-fn record(mut parents: Vec<Node>, step: Step, value: FlexTensor) -> Node {
-    match parents.len() {
-        1 => record_with::<1>(&parents, step, value),
-        2 => record_with::<2>(&parents, step, value),
-        3..=6 => record_with::<6>(&parents, step, value),
-        7..=12 => record_with::<12>(&parents, step, value),
-        _ => {
-            let relay = record(parents.split_off(11), Step::Relay, value.clone());
-            parents.push(relay);
-            record(parents, step, value)
-        }
+fn record(mut parents: Vec<NodeGuard>, step: Step, value: FlexTensor) -> Node {
+    macro_rules! by_count {
+        ($($count:literal)*) => {
+            match parents.len() {
+                $($count => {
+ let parents: [_; $count] = parents.try_into().ok().expect("the count was matched");
+ return record_with(parents, step, value);
+ })*
+                _ => {}
+            }
+        };
     }
+    by_count!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
+    let relay = record(parents.split_off(13), Step::Relay, value.clone());
+    parents.push(relay.node());
+    record(parents, step, value)
 }
 
-/// Spare places repeat the last parent.
-fn record_with<const N: usize>(parents: &[Node], step: Step, value: FlexTensor) -> Node {
-    let guards: [_; N] = std::array::from_fn(|place| parents[place.min(parents.len() - 1)].node());
-    step.prepare::<NoCheckpointing>(guards).compute_bound().stateless(value)
+fn record_with<const N: usize>(parents: [NodeGuard; N], step: Step, value: FlexTensor) -> Node {
+    step.prepare::<NoCheckpointing>(parents).compute_bound().stateless(value)
 }

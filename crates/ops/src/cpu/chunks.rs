@@ -49,7 +49,7 @@ impl Chunks {
 
 /// The rows in a tile of this width.
 pub(super) fn tile_rows(width: usize) -> usize {
-    ROW_GROUP * (64 / width.max(1)).clamp(1, 4)
+    ROW_GROUP * (128 / width.max(1)).clamp(1, 4)
 }
 
 pub(super) fn tiles(rows: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {

@@ -64,30 +64,36 @@ pub(super) fn backward(
 ) {
     let width = x.width();
     vectorised!(|simd, width| {
-        for span in simd.spans(width) {
-            let (mut products, mut sum) = (simd.splat(0.0), simd.splat(0.0));
-            for row in 0..x.len() {
-                let g = span.load(&gradient.row(row)[..width]);
-                products = g.mul_add(span.load(&x.row(row)[..width]), products);
-                sum = sum + g;
-            }
-            span.store(d_gamma, span.load(d_gamma) + products);
-            span.store(d_beta, span.load(d_beta) + sum);
-        }
-        // With h = γ g: dx = scale (h − mean(h) − x mean(h x)).
         let (gamma, share) = (&gamma[..width], 1.0 / width as f32);
-        for (row, &scale) in scales.iter().enumerate() {
-            let (g, x) = (&mut gradient.row(row)[..width], &x.row(row)[..width]);
-            let (mut sum, mut products) = (simd.splat(-0.0), simd.splat(0.0));
-            for span in simd.spans(width) {
-                let h = span.load(g) * span.load(gamma);
-                sum = sum + h;
-                products = h.mul_add(span.load(x), products);
+        let (d_gamma, d_beta) = (&mut d_gamma[..width], &mut d_beta[..width]);
+        // With h = γ g: dx = scale (h − mean(h) − x mean(h x)). Taking a few rows through each
+        // half keeps the sums over a row from holding up the next.
+        const GROUP: usize = 8;
+        for (group, scales) in scales.chunks(GROUP).enumerate() {
+            let mut means = [[0.0; 2]; GROUP];
+            for (place, means) in means.iter_mut().enumerate().take(scales.len()) {
+                let row = group * GROUP + place;
+                let (g, x) = (&gradient.row(row)[..width], &x.row(row)[..width]);
+                let (mut sum, mut products) = (simd.splat(0.0), simd.splat(0.0));
+                for span in simd.spans(width) {
+                    let (g, gamma) = (span.load(g), span.load(gamma));
+                    let gx = g * span.load(x);
+                    span.store(d_gamma, span.load(d_gamma) + gx);
+                    span.store(d_beta, span.load(d_beta) + g);
+                    (sum, products) = (g.mul_add(gamma, sum), gx.mul_add(gamma, products));
+                }
+                *means = [sum.sum() * share, products.sum() * share];
             }
-            let (mean, slope) = (simd.splat(sum.sum() * share), simd.splat(products.sum() * share));
-            for span in simd.spans(width) {
-                let h = span.load(g) * span.load(gamma);
-                span.store(g, (h - span.load(x).mul_add(slope, mean)) * simd.splat(scale));
+            for (place, (&scale, [mean, slope])) in scales.iter().zip(means).enumerate() {
+                let row = group * GROUP + place;
+                let (g, x) = (&mut gradient.row(row)[..width], &x.row(row)[..width]);
+                for span in simd.spans(width) {
+                    let shift = span.load(x).mul_add(simd.splat(-slope), simd.splat(-mean));
+                    span.store(
+                        g,
+                        span.load(g).mul_add(span.load(gamma), shift) * simd.splat(scale),
+                    );
+                }
             }
         }
     });

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::chunks::Chunks;
 use super::matrix::Matrix;
 use super::rows::{Rows, SharedRows};
-use super::rowwise::{divide, divide_by_size};
+use super::rowwise::{add_run, divide, divide_by_size};
 use super::simd::Lanes;
 use crate::{Index, Reduction};
 
@@ -222,16 +222,7 @@ fn fold<S: Lanes>(
     fresh: bool,
 ) {
     let (values, zero) = (&mut values[..width], simd.splat(0.0));
-    let Some(sign) = sign else {
-        for span in simd.spans(width) {
-            let mut sum = zero;
-            for row in 0..run.len() {
-                sum = sum + span.load(&run.row(row)[..width]);
-            }
-            span.store(values, if fresh { sum } else { sum + span.load(values) });
-        }
-        return;
-    };
+    let Some(sign) = sign else { return add_run(simd, run, values, fresh) };
     let sign = simd.splat(sign);
     for span in simd.spans(width) {
         let (mut best, mut tied) = match fresh {

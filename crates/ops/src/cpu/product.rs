@@ -1,5 +1,7 @@
 //! The one matrix product, for layers, their input gradients and their weight gradients.
 
+use std::slice::from_raw_parts;
+
 use super::lookahead::Upcoming;
 use super::packed::{Packed, panel_width};
 use super::rows::{Rows, RowsMut};
@@ -144,8 +146,7 @@ impl Panel<'_> {
                     let starts = unsafe { $rows.starts(&places) };
                     for r in 0..R {
                         // SAFETY: as above.
-                        let values =
-                            unsafe { std::slice::from_raw_parts(starts[r].add(first), columns) };
+                        let values = unsafe { from_raw_parts(starts[r].add(first), columns) };
                         for v in 0..V {
                             let ($x, $other) = (block[r][v], spans[v].load(values));
                             block[r][v] = $body;
@@ -164,7 +165,7 @@ impl Panel<'_> {
             let lefts = unsafe { left.starts(&places) };
             for k in 0..depth {
                 // SAFETY: the caller promises `depth` rows of `V` vectors.
-                let right = unsafe { std::slice::from_raw_parts(right.add(k * stride), V * lanes) };
+                let right = unsafe { from_raw_parts(right.add(k * stride), V * lanes) };
                 let mut weights = [zero; V];
                 for v in 0..V {
                     weights[v] = Span { simd, start: v * lanes, len: lanes }.load(right);

@@ -40,20 +40,31 @@ fn add_group<const N: usize>(mut out: RowsMut, accumulate: bool, terms: [Rows; N
 /// sums += the sum of the rows.
 pub(super) fn add_column_sums(sums: &mut [f32], rows: Rows) {
     let width = rows.width();
-    vectorised!(|simd, width| for span in simd.spans(width) {
-        // Four running sums hide the latency of an addition.
-        let mut parts = [simd.splat(0.0); 4];
-        let whole = rows.len() / 4 * 4;
-        for first in (0..whole).step_by(4) {
-            for (offset, part) in parts.iter_mut().enumerate() {
-                *part = *part + span.load(&rows.row(first + offset)[..width]);
+    vectorised!(|simd, width| add_run(simd, rows, &mut sums[..width], false));
+}
+
+/// sums = the sum of the rows, + what `sums` held unless they are `fresh`.
+#[inline(always)]
+pub(super) fn add_run<S: Lanes>(simd: S, rows: Rows, sums: &mut [f32], fresh: bool) {
+    let width = sums.len();
+    assert!(width == rows.width());
+    // Four vectors at a time hide the latency of an addition.
+    let mut start = 0;
+    while start < width {
+        let columns = (4 * simd.lanes()).min(width - start);
+        let mut totals = [simd.splat(0.0); 4];
+        for row in 0..rows.len() {
+            let values = &rows.row(row)[start..][..columns];
+            for (total, span) in totals.iter_mut().zip(simd.spans(columns)) {
+                *total = *total + span.load(values);
             }
         }
-        for row in whole..rows.len() {
-            parts[0] = parts[0] + span.load(rows.row(row));
+        let sums = &mut sums[start..][..columns];
+        for (&total, span) in totals.iter().zip(simd.spans(columns)) {
+            span.store(sums, if fresh { total } else { total + span.load(sums) });
         }
-        span.store(sums, span.load(sums) + ((parts[0] + parts[1]) + (parts[2] + parts[3])));
-    });
+        start += columns;
+    }
 }
 
 /// out = `rows`, with each head's columns scaled by that head's weight.

@@ -6,7 +6,7 @@ use std::time::Instant;
 use burn::module::Module;
 use graphnets_blocks::{Aggregation, BlockConfig, GraphNetwork, Init, MlpConfig};
 use graphnets_cores::{CoreConfig, EncodeProcessDecode, EncodeProcessDecodeConfig};
-use graphnets_data::{Generated, Generator, best_class};
+use graphnets_data::{Examples, Generated, Generator, best_class};
 use graphnets_graph::Level;
 use graphnets_report::{GraphPanel, Mark, OutputFolder, Report, graph_panels};
 use graphnets_train::{ModelFile, TrainError, Trainer, evaluate};
@@ -21,9 +21,6 @@ const TEST_GRAPHS: usize = 2000;
 const STEPS: usize = 10;
 /// Larger graphs have longer paths.
 const LARGER_STEPS: usize = 16;
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |x| x.parse().unwrap())
-}
 
 fn network() -> EncodeProcessDecodeConfig {
     let mlp = MlpConfig::new([32, 32]).with_layer_norm(true);
@@ -34,7 +31,7 @@ fn network() -> EncodeProcessDecodeConfig {
     let core = CoreConfig::shared(block, STEPS).with_input_skip(true);
     let decoder = BlockConfig::independent(MlpConfig::new([32, 2]));
     EncodeProcessDecodeConfig::new(BlockConfig::independent(mlp), core, decoder)
-        .with_supervised_steps(knob("SUP", 5.) as usize)
+        .with_supervised_steps(5)
 }
 
 pub(crate) fn run(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, TrainError> {
@@ -48,11 +45,9 @@ pub(crate) fn run(options: &DemoOptions, folder: &OutputFolder) -> Result<Report
     let (training, test, larger_test) =
         (graphs(3200, SMALL), graphs(TEST_GRAPHS, SMALL), graphs(TEST_GRAPHS, LARGER));
 
-    let widths = graphnets_data::Examples::example(&training, 0, 0)?.graph().widths();
+    let widths = training.example(0, 0)?.graph().widths();
     let model = network().init(widths, &mut Init::new(options.seed, device))?;
-    let trainer = Trainer::new()
-        .with_epochs(options.epochs.unwrap_or(50))
-        .with_learning_rate(knob("LR", 5e-3));
+    let trainer = Trainer::new().with_epochs(options.epochs.unwrap_or(50)).with_learning_rate(5e-3);
     let trained = trainer.fit(model, &training, &[])?;
     let (model, longer) = (&trained.model, trained.model.clone().with_steps(LARGER_STEPS)?);
 
