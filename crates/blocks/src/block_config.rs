@@ -123,6 +123,9 @@ impl BlockConfig {
         let old = Widths::from_fn(|level| {
             context[level].into_iter().chain(input[level]).reduce(|a, b| a + b)
         });
+        if let Some((edges, nodes)) = self.edges.as_ref().zip(self.nodes.as_ref()) {
+            edges.stage.update.check_aggregation(&nodes.received)?;
+        }
         let mut parts = Parts { input, dropout: self.dropout, init };
         let node_stage = self.nodes.as_ref().map(|nodes| &nodes.stage);
         let global_stage = self.globals.as_ref().map(|globals| &globals.stage);

@@ -7,34 +7,32 @@ use graphnets_ops::DropoutMask;
 use crate::error::require;
 use crate::{Init, ModelError};
 
-/// Dropout whose masks are a function of the seed, the step, the layer and the row.
+/// Dropout whose masks are a function of the seed and the step that
+/// [`set_dropout_step`](graphnets_ops::set_dropout_step) was given, the layer and the row.
 ///
 /// It acts in a model on an autodiff device, and not after `valid()`.
 #[derive(Module, Debug)]
 pub struct Dropout {
     probability: f64,
-    #[module(skip)]
-    seed: u64,
     training: Param<Flag>,
 }
 
 impl Dropout {
     /// Zeroes a share `probability` of the values, which must be in [0, 1).
-    pub fn new(probability: f64, init: &mut Init) -> Result<Self, ModelError> {
+    pub fn new(probability: f64, init: &Init) -> Result<Self, ModelError> {
         require((0.0..1.0).contains(&probability), "dropout must be at least 0 and below 1")?;
         let training = Param::from_bool(true);
         let training = if init.device().is_autodiff() { training } else { training.valid() };
-        Ok(Self { probability, seed: init.seed(), training })
+        Ok(Self { probability, training })
     }
 
-    /// `None` at a probability of 0. It draws a seed all the same, so that turning dropout on
-    /// leaves the initial weights as they were.
-    pub(crate) fn optional(probability: f64, init: &mut Init) -> Result<Option<Self>, ModelError> {
+    /// `None` at a probability of 0.
+    pub(crate) fn optional(probability: f64, init: &Init) -> Result<Option<Self>, ModelError> {
         Ok(Some(Self::new(probability, init)?).filter(|_| probability > 0.0))
     }
 
     pub(crate) fn draw(&self) -> Option<DropoutMask> {
-        self.training.is_enabled().then(|| DropoutMask::draw(self.probability, self.seed))
+        self.training.is_enabled().then(|| DropoutMask::draw(self.probability))
     }
 
     /// Applies a fresh mask.

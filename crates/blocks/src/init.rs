@@ -49,9 +49,4 @@ impl Init {
     pub fn linear(&mut self, inputs: usize, outputs: usize) -> Linear {
         Linear { weight: self.matrix(inputs, outputs), bias: Some(self.constant([outputs], 0.0)) }
     }
-
-    /// A seed for another generator.
-    pub fn seed(&mut self) -> u64 {
-        self.generator.random()
-    }
 }

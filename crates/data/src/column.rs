@@ -85,23 +85,59 @@ impl Column {
         if quantities > FEW && 2 * quantities > self.distinct.len() {
             return self.numbers().map(Content::Numbers);
         }
+        Ok(self.text())
+    }
+
+    /// The distinct cells as text.
+    pub fn text(&self) -> Content {
         let text = |cell: &String| (!is_among(cell, &MISSING)).then(|| cell.clone());
-        Ok(Content::Text(self.distinct.iter().map(text).collect()))
+        Content::Text(self.distinct.iter().map(text).collect())
+    }
+
+    /// Refuses text that would become a class, but is more likely a slip or a missing value.
+    pub fn check_classes(&self, cells: &[Option<String>]) -> Result<(), Fault> {
+        let is_number: Vec<_> = cells
+            .iter()
+            .map(|cell| cell.as_deref().map(|cell| read_number(cell).is_some()))
+            .collect();
+        let rows = |kind| {
+            self.codes.iter().filter(|&&code| is_number[code as usize] == Some(kind)).count()
+        };
+        let (mostly_numbers, mut spellings) = (rows(true) > 4 * rows(false), HashMap::new());
+        for (code, cell) in cells.iter().enumerate() {
+            let Some(cell) = cell else { continue };
+            let doubt = if let Some(other) = spellings.insert(cell.to_lowercase(), cell) {
+                format!("differs from `{other}` only in case; correct it")
+            } else if cell == "NA" || cell == "?" {
+                "may mean a missing value; if so, empty the cell".into()
+            } else if mostly_numbers && is_number[code] == Some(false) {
+                "is text among numbers; correct it".into()
+            } else {
+                continue;
+            };
+            return Err(self.fault(
+                code,
+                &format!("{doubt}, or make it a class with `--task classification`"),
+            ));
+        }
+        Ok(())
+    }
+
+    fn fault(&self, code: usize, cause: &str) -> Fault {
+        let row = self.codes.iter().position(|&other| other as usize == code).unwrap_or(0);
+        (row, format!("`{}` in the column `{}` {cause}", self.distinct[code], self.name))
     }
 
     /// The distinct cells as numbers. The decimal mark may be a point or a comma.
     pub fn numbers(&self) -> Result<Vec<Option<f64>>, Fault> {
-        let fault = |code: usize, cause: &str| {
-            let row = self.codes.iter().position(|&other| other as usize == code).unwrap_or(0);
-            (row, format!("`{}` in the column `{}` {cause}", self.distinct[code], self.name))
-        };
+        let fault = |code, cause| self.fault(code, cause);
         let numbers =
             self.distinct.iter().enumerate().map(|(code, cell)| match read_number(cell) {
                 Some(number) if (number as f32).is_finite() => Ok(Some(number)),
                 Some(_) => Err(fault(code, "is infinite, or too large for a 32-bit float")),
                 None if is_missing_number(cell) => Ok(None),
                 None => {
-                    Err(fault(code, "is not a plain number; correct it, or `--ignore` the column"))
+                    Err(fault(code, "is not a plain number; correct it, or `--ignore` the column if it is no target"))
                 }
             });
         let numbers = numbers.collect::<Result<Vec<_>, _>>()?;
@@ -144,7 +180,9 @@ fn read_number(cell: &str) -> Option<f64> {
 fn is_formatted_number(cell: &str) -> bool {
     let digits: String =
         cell.chars().filter(|sign| !" \u{a0}\u{202f},.'’%$€£()".contains(*sign)).collect();
-    read_number(&digits).is_some()
+    let is_date =
+        matches!(cell.split('.').collect::<Vec<_>>()[..], [_, month, _] if month.len() < 3);
+    read_number(&digits).is_some() && !is_date
 }
 
 /// Whether a number with one comma has the form of `12,345`.

@@ -23,8 +23,7 @@ pub(crate) fn read(
     let (mut nodes, mut edges) =
         (Table::with_header(nodes, &NODE)?, Table::with_header(edges, &SOURCE)?);
     let owners = |table: &mut Table, needed: bool| {
-        let present =
-            table.columns.iter().any(|column| OWNER.iter().any(|name| column.is_named(name)));
+        let present = OWNER.iter().any(|name| table.has(name));
         (present || needed).then(|| table.take_ids(&OWNER)).transpose()
     };
     let node_owners = owners(&mut nodes, graphs.as_ref().is_some_and(|table| table.rows() != 1))?;
@@ -45,6 +44,10 @@ pub(crate) fn read(
     if edge_owners.is_some() && node_owners.is_none() {
         owners(&mut nodes, true)?;
     }
+    if NODE.iter().filter(|name| nodes.has(name)).eq(&["id", "node"]) {
+        let cause = "has both `id` and `node`; name the one that the edges use `node_id`".into();
+        return Err(DataError::File { path: nodes.path, cause });
+    }
     let (node_ids, mut node_rows) = (nodes.take_ids(&NODE)?, HashMap::with_capacity(nodes.rows()));
     for (row, &graph) in node_graphs.iter().enumerate() {
         let scope = if edge_owners.is_some() { graph } else { 0 };
@@ -55,7 +58,7 @@ pub(crate) fn read(
                 .fault((row, format!("the node `{}` is listed twice{hint}", node_ids.cell(row)))));
         }
     }
-    let (sources, targets) = (edges.take_ids(&SOURCE)?, edges.take_ids(&TARGET)?);
+    let (sources, targets) = take_ends(&mut edges)?;
     let ends = (0..edges.rows()).map(|row| {
         let scope = graph_of(&edges, &edge_owners, row)?;
         let [sender, receiver] = [&sources, &targets].map(|end| {
@@ -81,6 +84,19 @@ pub(crate) fn read(
         node_graphs,
         ends,
     )
+}
+
+/// The names go in pairs, since `target` beside `src` and `dst` is a label.
+fn take_ends(edges: &mut Table) -> Result<(Column, Column), DataError> {
+    let pairs = SOURCE.into_iter().zip(TARGET);
+    let present: Vec<_> =
+        pairs.clone().filter(|(from, to)| edges.has(from) && edges.has(to)).collect();
+    if let [(from, to)] = present[..] {
+        return Ok((edges.take_ids(&[from])?, edges.take_ids(&[to])?));
+    }
+    let names: Vec<_> = pairs.map(|(from, to)| format!("`{from}` and `{to}`")).collect();
+    let cause = format!("needs exactly one of these pairs of columns: {}", names.join(", "));
+    Err(DataError::File { path: edges.path.clone(), cause })
 }
 
 fn unique_ids(graphs: &mut Table) -> Result<Column, DataError> {

@@ -61,6 +61,8 @@ impl Encoding {
                 continue;
             } else if ignored.contains(&located.full_name()) {
                 Err("ignored")
+            } else if located.column.is_named(&labels.name) {
+                Err("named like the target")
             } else if name.is_empty() {
                 Err("no name")
             } else {
@@ -99,6 +101,9 @@ impl Encoding {
     pub fn roles(&self) -> Vec<ColumnRole> {
         let role = |level, name: &str, role| ColumnRole { column: full_name(level, name), role };
         let target = match &self.meaning {
+            Meaning::Classes(names) if names.len() <= 4 => {
+                format!("target: {}", names.join(" or "))
+            }
             Meaning::Classes(names) => format!("target: {} classes", names.len()),
             Meaning::Number { .. } => "target: number".into(),
         };

@@ -138,21 +138,31 @@ impl fmt::Display for Feature {
 
 fn is_split(column: &Column) -> bool {
     let name = column.name.to_lowercase();
-    let named = ["split", "fold"].into_iter().any(|word| name.split(['_', ' ']).any(|x| x == word));
+    let words: Vec<_> = name.split(['_', ' ']).collect();
+    let named = match words[..] {
+        ["fold"] | ["cv", "fold"] => {
+            column.distinct().iter().all(|cell| cell.parse::<u32>().is_ok())
+        }
+        ["is", subset] | [subset, "mask"] => Subset::from_cell(subset).is_some(),
+        _ => words == ["split"],
+    };
     let names =
         |subset| column.distinct().iter().any(|cell| Subset::from_cell(cell) == Some(subset));
-    let masks = ["train_mask", "val_mask", "valid_mask", "test_mask"].contains(&name.as_str());
-    named || masks || (names(Subset::Train) && (names(Subset::Test) || names(Subset::Validation)))
+    named || (names(Subset::Train) && (names(Subset::Test) || names(Subset::Validation)))
 }
 
 /// Ids and row numbers would leak the target of a file that is sorted by it.
 fn is_id(column: &Column) -> bool {
+    if column.distinct().len() < column.rows() {
+        return false;
+    }
     let name = column.name.to_lowercase();
-    let named = matches!(name.rsplit(['_', ' ']).next(), Some("" | "id" | "index"))
-        || name.starts_with("unnamed");
-    let counts_from = |first: usize| {
-        column.distinct().iter().zip(first..).all(|(cell, row)| cell.parse() == Ok(row))
-    };
-    column.distinct().len() == column.rows()
-        && (named || (column.rows() > FEW && (counts_from(0) || counts_from(1))))
+    let last_word = name.rsplit(['_', ' ']).next();
+    let numbers =
+        column.distinct().iter().map(|cell| cell.parse::<f64>().ok().filter(|x| x.fract() == 0.0));
+    let Some(numbers) = numbers.collect::<Option<Vec<_>>>() else { return last_word == Some("id") };
+    let in_order = numbers.is_sorted() || numbers.iter().rev().is_sorted();
+    matches!(last_word, Some("id" | "index" | "idx"))
+        || name.starts_with("unnamed")
+        || (in_order && numbers.len() > FEW)
 }

@@ -44,7 +44,11 @@ impl Labels {
         let column = located.column;
         let content = match task {
             Some(Task::Regression) => column.numbers().map(Content::Numbers),
-            _ => column.content(),
+            Some(Task::Classification) => column.content().or_else(|_| Ok(column.text())),
+            None => column.content().and_then(|content| match &content {
+                Content::Text(cells) => column.check_classes(cells).map(|()| content),
+                Content::Numbers(_) => Ok(content),
+            }),
         };
         let (classes, answers): (Vec<String>, Vec<Option<f64>>) =
             match content.map_err(|x| located.table.fault(x))? {

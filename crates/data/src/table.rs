@@ -71,6 +71,11 @@ impl Table {
         let mut lines = LineCounter { text: text.as_bytes(), offset: 0, line: 1 };
         for row in rows {
             table.lines.push(lines.at(row.position().map_or(0, |start| start.byte() as usize)));
+            if !row.iter().all(|cell| is_closed(cell, &text[lines.offset..])) {
+                let cause =
+                    "a quote opens a cell and is not closed, so the next lines would be lost";
+                return Err(table.fault((table.rows() - 1, cause.into())));
+            }
             if row.len() < named || used_cells(&row) > table.columns.len() {
                 let cause = format!("has {} cells, but the table has {named} columns", row.len());
                 return Err(table.fault((table.rows() - 1, cause)));
@@ -83,6 +88,10 @@ impl Table {
 
     pub fn rows(&self) -> usize {
         self.lines.len()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.columns.iter().any(|column| column.is_named(name))
     }
 
     /// Removes the column with the first of these names that the table has.
@@ -118,6 +127,14 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> + '_ {
     builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter);
     let rows = builder.from_reader(text.as_bytes()).into_records();
     rows.map(|row| row.expect("text in memory can be read")).filter(|row| used_cells(row) > 0)
+}
+
+/// Whether a cell of several lines ends at a closing quote. The csv crate takes any other end too.
+fn is_closed(cell: &str, from_its_row: &str) -> bool {
+    !cell.contains(['\n', '\r'])
+        || from_its_row
+            .split_once(&cell.replace('"', "\"\""))
+            .is_some_and(|(_, rest)| rest.trim_start().starts_with('"'))
 }
 
 fn used_cells(row: &StringRecord) -> usize {

@@ -6,7 +6,7 @@ use burn::Tensor;
 use burn::tensor::TensorData;
 
 thread_local! {
-    /// The training step, and how many masks have been drawn in it.
+    /// A hash of the seed and the training step, and how many masks have been drawn in that step.
     static CLOCK: Cell<(u64, u64)> = const { Cell::new((0, 0)) };
 }
 
@@ -15,8 +15,8 @@ thread_local! {
 /// The same forward pass after the same call draws the same masks, on any device. The
 /// training loop calls this. A loop of your own gets fresh masks without it, and needs it
 /// only to repeat or resume a step.
-pub fn set_dropout_step(step: u64) {
-    CLOCK.set((step, 0));
+pub fn set_dropout_step(seed: u64, step: u64) {
+    CLOCK.set((scramble(seed) ^ step, 0));
 }
 
 /// One draw of dropout. It holds no values, so the backward pass can compute it again.
@@ -34,12 +34,12 @@ impl DropoutMask {
     /// # Panics
     /// If the probability is not in [0, 1).
     #[track_caller]
-    pub fn draw(probability: f64, seed: u64) -> Self {
+    pub fn draw(probability: f64) -> Self {
         assert!((0.0..1.0).contains(&probability), "a dropout probability must be in [0, 1)");
         let (step, drawn) = CLOCK.get();
         CLOCK.set((step, drawn + 1));
         Self {
-            key: scramble(scramble(scramble(seed) ^ step) ^ drawn),
+            key: scramble(scramble(step) ^ drawn),
             threshold: (probability * 2f64.powi(32)) as u32,
             scale: (1.0 / (1.0 - probability)) as f32,
         }

@@ -36,7 +36,7 @@ fn pooling(meaning: &Meaning, training: &[Example]) -> Aggregation {
     }
 }
 
-/// 60, or more if there are too few graphs to make 300 steps.
+/// 60, or more if there are too few graphs to make 500 steps.
 pub(crate) fn epochs(training: &[Example]) -> usize {
-    300usize.div_ceil(training.len().div_ceil(BATCH_SIZE).max(1)).max(60)
+    500usize.div_ceil(training.len().div_ceil(BATCH_SIZE).max(1)).max(60)
 }

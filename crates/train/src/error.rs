@@ -44,6 +44,11 @@ pub enum TrainError {
         "the loss or its gradient is not finite in epoch {epoch}; look for NaN or huge values in the inputs, or lower the learning rate"
     )]
     Diverged { epoch: usize },
+    /// The loss on examples that are only scored is NaN or infinite.
+    #[error(
+        "the {0} loss on the validation or test data is not finite; look for NaN or huge values there"
+    )]
+    ScoreNotFinite(Level),
     /// A setting is out of range.
     #[error("{0}")]
     Setting(&'static str),

@@ -69,7 +69,7 @@ impl Scores {
     pub(crate) fn is_better_than(&self, other: &Self) -> bool {
         let rank =
             |x: &Self| (x.metrics.iter().map(|(_, metric)| metric.error()).sum::<f64>(), x.loss);
-        rank(self) < rank(other) || other.loss.is_nan()
+        rank(self) < rank(other)
     }
 }
 
@@ -149,12 +149,15 @@ impl Tally {
             }
             let alone = Example::new(batch.graph().clone(), level, target.clone())?;
             tally.loss += loss(output, &alone)?.into_scalar::<f64>() * rows as f64;
+            if !tally.loss.is_finite() {
+                return Err(TrainError::ScoreNotFinite(level));
+            }
             tally.rows += rows;
             let Answers::Classes { ref labels, count } = *target.answers() else { continue };
             let logits: Vec<f32> = logits.into_data().iter().collect();
             for row in target.known_rows() {
                 let logits = &logits[row * count..][..count];
-                let right = best_class(logits) == labels[row] && !logits.iter().any(|x| x.is_nan());
+                let right = best_class(logits) == labels[row];
                 *tally.right.get_or_insert(0) += usize::from(right);
                 let graph = match level {
                     Level::Edges => topology.edge_graphs().ids()[row] as usize,

@@ -90,7 +90,7 @@ impl Trainer {
         Self { optimizer: optimizer.into(), ..self }
     }
 
-    /// Sets the seed of the order of the examples.
+    /// Sets the seed of the order of the examples, and of the dropout masks.
     pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -124,7 +124,7 @@ impl Trainer {
             for positions in order.chunks(self.batch_size) {
                 let batch = training.batch(epoch, positions)?;
                 if batch.targets().iter().any(|(_, target)| target.mask().contains(&true)) {
-                    set_dropout_step(step as u64);
+                    set_dropout_step(self.seed, step as u64);
                     let outputs = model.forward_supervised(&input_on(&device, &batch))?;
                     let (loss, gradients) = self.gradients(&model, &outputs, &batch, epoch)?;
                     let rate = self.learning_rate * self.schedule.factor(step, steps);

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::boxed::Boxed;
 use crate::error::require;
 use crate::factory::Closure;
-use crate::{Columns, Factory, Init, InputWidths, Inputs, ModelError};
+use crate::{Aggregation, Columns, Factory, Init, InputWidths, Inputs, ModelError};
 pub use mlp::{Mlp, MlpConfig};
 
 /// An update function φ: it maps the inputs of each edge, node or graph to a new row.
@@ -69,14 +69,14 @@ pub enum UpdateConfig {
     /// MLP((1 + ε) node + received), with a learned ε. It is for nodes.
     Gin(MlpConfig),
     /// For edges: the weight 1 / √(sender's degree × receiver's degree), and then W inputs.
-    /// Degrees count the edges received. It goes with [`Aggregation::Weighted`](crate::Aggregation).
+    /// Degrees count the edges received. It goes with [`Aggregation::Weighted`].
     DegreeScaled {
         /// The width of W inputs.
         width: usize,
     },
     /// For edges: each head's logit, query · key / √`head_width`, and then the values. Queries
     /// come from the receiver, and keys and values from the other inputs. It goes with
-    /// [`Aggregation::Softmax`](crate::Aggregation).
+    /// [`Aggregation::Softmax`].
     DotAttention {
         /// The number of heads.
         heads: usize,
@@ -84,7 +84,7 @@ pub enum UpdateConfig {
         head_width: usize,
     },
     /// For edges: each head's logit, LeakyReLU(a · W receiver + b · W sender), and then
-    /// W sender. It goes with [`Aggregation::Softmax`](crate::Aggregation).
+    /// W sender. It goes with [`Aggregation::Softmax`].
     AdditiveAttention {
         /// The number of heads.
         heads: usize,
@@ -116,6 +116,31 @@ impl UpdateConfig {
     ) -> Self {
         let function = plain::Function { width, function: Closure(Arc::new(function)) };
         Self::module(move |_, _| function.clone())
+    }
+
+    /// Weights that precede the values must not be aggregated as if they were values too.
+    pub(crate) fn check_aggregation(&self, aggregation: &Aggregation) -> Result<(), ModelError> {
+        let weights = match *self {
+            Self::DegreeScaled { .. } => 1,
+            Self::DotAttention { heads, .. } | Self::AdditiveAttention { heads, .. } => heads,
+            _ => return Ok(()),
+        };
+        match aggregation {
+            Aggregation::Several(each) => each.iter().try_for_each(|x| self.check_aggregation(x)),
+            Aggregation::Scaled(inner, _) | Aggregation::WithEmpty(inner, _) => {
+                self.check_aggregation(inner)
+            }
+            Aggregation::Softmax { heads } | Aggregation::Weighted { heads }
+                if *heads == weights =>
+            {
+                Ok(())
+            }
+            Aggregation::Custom { .. } => Ok(()),
+            other => Err(ModelError::Setting(format!(
+                "{self:?} gives weights before its values, so it needs `Softmax` or `Weighted` \
+                 with {weights} heads, not {other:?}"
+            ))),
+        }
     }
 
     pub(crate) fn init(

@@ -178,7 +178,7 @@ fn dropout_repeats_its_masks_on_every_path_and_is_off_for_inference() {
         [BlockConfig::full(mlp().with_dropout(0.4)), BlockConfig::gat(2, 2, None).with_dropout(0.4)]
     {
         let at_step = |step, device: &Device| {
-            set_dropout_step(step);
+            set_dropout_step(0, step);
             outputs_and_gradients(&build(&config, ALL, device), &awkward(ALL, device))
         };
         assert_ne!(at_step(0, &cpu()), at_step(1, &cpu()));
@@ -190,7 +190,7 @@ fn dropout_repeats_its_masks_on_every_path_and_is_off_for_inference() {
         assert_ne!(run(&block), run(&block));
         assert_eq!(run(&block.valid()), run(&build(&config, ALL, &Device::flex())));
     }
-    let dropout = graphnets::blocks::Dropout::new(0.25, &mut Init::new(0, &cpu())).unwrap();
+    let dropout = graphnets::blocks::Dropout::new(0.25, &Init::new(0, &cpu())).unwrap();
     let kept = values(dropout.forward(Tensor::ones([500, 100], &cpu())));
     assert_close(
         &[kept.iter().filter(|&&x| x == 0.0).count() as f32 / 5e4, kept.iter().sum::<f32>() / 5e4],
@@ -232,6 +232,10 @@ fn mistakes_are_errors_that_name_their_cause() {
     assert_error(
         BlockConfig::full(mlp()).init(Widths::default(), &mut Init::new(0, &cpu())),
         &["nothing to read"],
+    );
+    assert_error(
+        init(BlockConfig::gcn(4, None).with_aggregation(Aggregation::Mean)),
+        &["DegreeScaled", "not Mean"],
     );
     let narrow = awkward(ALL.with(Level::Nodes, 2), &cpu());
     assert_error(init(BlockConfig::full(mlp())).unwrap().forward(&narrow), &["nodes 2", "nodes 4"]);

@@ -96,13 +96,13 @@ fn random_update(seed: u64, rows: &[usize], smooth: bool) -> Vec<Vec<f32>> {
         let weight = draw.matrix([inputs, outputs], (3.0 / inputs as f32).sqrt());
         Layer { weight, bias: draw.coin().then(|| draw.vector(outputs)) }
     });
-    set_dropout_step(seed);
+    set_dropout_step(seed, 0);
     let perceptron = Perceptron {
         layers: layers.collect(),
         activation: draw
             .one_of(&[Silu, Gelu, Tanh, Elu, Relu, Relu, Relu][..if smooth { 4 } else { 7 }]),
         activate_last: draw.one_of(&[true, false, false]),
-        dropout: draw.one_of(&[true, false, false]).then(|| DropoutMask::draw(0.3, seed)),
+        dropout: draw.one_of(&[true, false, false]).then(|| DropoutMask::draw(0.3)),
         skip: draw.coin().then(|| own.clone()),
         norm: (width > 2 && draw.coin())
             .then(|| LayerNorm { gamma: draw.vector(width), beta: draw.vector(width) }),

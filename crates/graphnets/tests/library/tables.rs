@@ -118,7 +118,7 @@ fn one_graph() -> GraphTables {
         format!(
             "n{k},{k},name {k},{},1,{},{}\n",
             ["train", "test"][k % 2],
-            k * k,
+            k * k % 61,
             usize::from(k >= 40)
         )
     };
@@ -146,7 +146,7 @@ fn columns_that_would_leak_or_say_nothing_are_no_features() {
     let roles: Vec<_> =
         encoding.roles().iter().map(|x| format!("{} {}", x.column, x.role)).collect();
     let expected = [
-        "nodes.y target: 2 classes",
+        "nodes.y target: 0 or 1",
         "nodes.size feature: number",
         "nodes.row unused: an id",
         "nodes.name unused: free text",
@@ -212,6 +212,71 @@ fn a_tu_folder_is_read_and_checked() {
     assert_error(tu("1, 2\n2, 5\n", ""), &["T_A.txt, line 2", "from 1 to 4"]);
     assert_error(tu("2, 3\n", ""), &["joins two graphs"]);
     assert_error(tu("1, 2\n", "0\n"), &["T_node_labels.txt", "1 rows", "4 nodes"]);
+}
+
+/// The roles of the columns of 40 lone nodes, whose cells `row` writes.
+fn roles(
+    header: &str,
+    row: impl Fn(usize) -> String,
+    task: Option<Task>,
+) -> Result<Vec<String>, DataError> {
+    let nodes: String = (0..40).map(|k| format!("{k},{}\n", row(k))).collect();
+    let tables = read(&[
+        ("nodes.csv", format!("id,{header}\n{nodes}").as_bytes()),
+        ("edges.csv", b"src,dst,y\n0,1,1\n1,2,0\n"),
+    ])?;
+    let labels = Labels::new(&tables, Some("nodes.y"), task)?;
+    let encoding = Encoding::fit(&tables, &labels, &Split::random(&tables, &labels, 0)?, &[])?;
+    Ok(encoding.roles().into_iter().map(|x| format!("{} {}", x.column, x.role)).collect())
+}
+
+#[test]
+fn values_decide_a_role_more_than_names() {
+    let row = |k: usize| {
+        format!("{},{},1.{k}5,{}.5,{},{k:02}.01.2020", k / 20, 1000 + 3 * k, k % 7, k % 2)
+    };
+    let expected = [
+        "nodes.y target: 0 or 1",
+        "nodes.refractive_index feature: number",
+        "nodes.fold_change feature: number",
+        "nodes.number unused: an id",
+        "nodes.is_test unused: a split",
+        "nodes.date unused: free text",
+        "edges.y unused: named like the target",
+    ];
+    assert_eq!(
+        roles("y,number,refractive_index,fold_change,is_test,date", row, None).unwrap(),
+        expected
+    );
+}
+
+#[test]
+fn a_doubtful_class_needs_to_be_asked_for() {
+    for (usual, odd, cause) in [
+        (["yes", "no"], "NA", "missing"),
+        (["yes", "no"], "Yes", "case"),
+        (["0", "1"], "x", "among numbers"),
+        (["1.5", "2.5"], "2.5b", "plain number"),
+    ] {
+        let row = |k: usize| if k == 7 { odd } else { usual[k % 2] }.to_owned();
+        assert_error(roles("y", row, None), &["line 9", odd, cause]);
+        assert!(roles("y", row, Some(Task::Classification)).unwrap()[0].contains(odd));
+    }
+}
+
+#[test]
+fn quotes_and_the_names_of_the_ends_never_lose_an_edge() {
+    let edges = |text: &str| {
+        csv(GRAPHS, "graph,id\na,0\na,1\na,2\n", text).map(|tables| tables.count(Level::Edges))
+    };
+    assert_eq!(edges("from,to,note\n0,1,\"two\r\n\"\"lines\"\" \"\n1,2,5\" wide\n").unwrap(), 2);
+    assert_error(edges("from,to,note\n0,1,\"5 inch\n1,2,x\n"), &["line 2", "not closed"]);
+    assert_error(
+        edges("from,to,note\n0,1,\"5 inch\n1,2,\"7 inch\n2,0,x\n"),
+        &["line 2", "not closed"],
+    );
+    assert_eq!(edges("src,dst,target\n0,1,yes\n").unwrap(), 1);
+    assert_error(edges("src,dst,source,target\n0,1,1,2\n"), &["exactly one of these pairs"]);
 }
 
 proptest! {

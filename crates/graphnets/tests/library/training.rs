@@ -155,6 +155,10 @@ fn mistakes_stop_training_with_their_cause() {
         &["no target rows"],
     );
     let (good, block) = ([good], line());
+    assert_error(
+        evaluate(&block, &[labelled(&[f32::NAN], Target::values([1.0], 1))]),
+        &["not finite"],
+    );
     assert_error(Trainer::new().with_batch_size(0).fit(line(), &good, &[]), &["batch size"]);
     assert_error(Trainer::new().with_patience(3).fit(line(), &good, &[]), &["validation"]);
     assert_error(Trainer::new().fit(line().no_grad(), &good, &[]), &["no weight"]);
