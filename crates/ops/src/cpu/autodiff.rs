@@ -5,6 +5,7 @@
 //! gradients to the hub, whose step runs the backward kernel once.
 
 use std::mem::take;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use burn::Tensor;
@@ -170,10 +171,13 @@ impl Gradients {
         gradient.sum = Some(term);
     }
 
-    /// The sum so far, which starts at 0, if the input wants a gradient.
-    pub fn sum_mut(&mut self, slot: Slot) -> Option<&mut Matrix> {
+    /// If the input wants a gradient: the sum so far, and whether these rows of it hold values.
+    /// If not, the caller must write them all.
+    pub fn rows_mut(&mut self, slot: Slot, rows: &Range<usize>) -> Option<(&mut Matrix, bool)> {
         let Gradient { shape, sum, .. } = self.0[slot].as_mut()?;
-        Some(sum.get_or_insert_with(|| Matrix::zeros(*shape)))
+        let started = sum.is_some() || rows.len() < shape.height;
+        let new = if started { Matrix::zeros } else { Matrix::unwritten };
+        Some((sum.get_or_insert_with(|| new(*shape)), started))
     }
 }
 

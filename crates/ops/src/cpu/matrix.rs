@@ -26,7 +26,7 @@ unsafe impl Sync for Matrix {}
 
 #[derive(Clone, Copy)]
 pub(super) struct Dims {
-    height: usize,
+    pub height: usize,
     width: usize,
     /// Whether the tensor has rank 1, and so is a single row.
     flat: bool,

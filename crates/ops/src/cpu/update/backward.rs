@@ -108,7 +108,7 @@ impl Kernel {
         gradients: &Gradients,
         sunk: &[usize],
     ) -> (ParameterSums, Vec<Stage>, Option<[Piece; 2]>) {
-        let mut layout = ParameterSums::default();
+        let mut layout = ParameterSums::with_capacity(2 + self.products() + self.layers.len());
         let norm =
             self.norm.map(|slots| slots.map(|slot| layout.reserve(slot, 0..1, self.width())));
         let mut reserve =

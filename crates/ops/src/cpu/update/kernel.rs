@@ -107,7 +107,13 @@ impl Kernel {
             inputs = layer.width;
         }
         // Each chunk has weight gradients of its own, which must stay small beside its rows.
-        Chunks::new(self.rows, work, 4 * self.widest())
+        // The first few threads are worth a larger share.
+        let least_rows = match self.rows / self.widest() {
+            0..4 => 1,
+            4..32 => 2,
+            _ => 4,
+        };
+        Chunks::new(self.rows, work, least_rows * self.widest())
     }
 
     /// The weights that multiply each input, and then those of each later layer.

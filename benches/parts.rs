@@ -1,0 +1,125 @@
+//! Times what surrounds the benchmark model: building and batching graphs, the optimiser, and a
+//! training step of the named models, on synthetic graphs. It prints a table.
+
+use std::error::Error;
+use std::hint::black_box;
+use std::time::Instant;
+
+use graphnets::burn::nn::Linear;
+use graphnets::burn::optim::{AdamConfig, GradientsParams, ModuleOptimizer};
+use graphnets::ops::{Execution, FusedAdam, mean_square};
+use graphnets::prelude::*;
+
+const WIDTH: usize = 64;
+
+/// The median time in milliseconds.
+fn time<R>(mut work: impl FnMut() -> R) -> f64 {
+    let (mut times, start) = (Vec::new(), Instant::now());
+    while times.len() < 3 || start.elapsed().as_secs_f64() < 0.5 {
+        let start = Instant::now();
+        black_box(work());
+        times.push(1e3 * start.elapsed().as_secs_f64());
+    }
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+fn random_edges(nodes: usize, edges: usize, rng: &mut Generator) -> Vec<(usize, usize)> {
+    (0..edges).map(|_| (rng.random_range(0..nodes), rng.random_range(0..nodes))).collect()
+}
+
+fn random_graph(nodes: usize, edges: usize, rng: &mut Generator) -> Result<Graph, GraphError> {
+    let topology = Topology::new(nodes, random_edges(nodes, edges, rng))?;
+    let values: Vec<f32> = (0..nodes * WIDTH).map(|_| rng.random()).collect();
+    let attribute = Tensor::from_data(TensorData::new(values, [nodes, WIDTH]), &Device::flex());
+    Graph::new(topology).with_nodes(attribute)
+}
+
+/// A user's φ, which takes the concatenation.
+#[derive(Module, Debug)]
+struct Own {
+    linear: Linear,
+}
+
+impl Update for Own {
+    fn width(&self) -> usize {
+        WIDTH
+    }
+
+    fn forward(&self, inputs: &Inputs) -> Tensor<2> {
+        self.linear.forward(inputs.concat())
+    }
+}
+
+fn models() -> [(&'static str, BlockConfig); 7] {
+    let mlp = MlpConfig::new([WIDTH; 2]);
+    let own =
+        UpdateConfig::module(|inputs, init| Own { linear: init.linear(inputs.total(), WIDTH) });
+    [
+        ("GCN", BlockConfig::gcn(WIDTH, Some(Activation::Relu))),
+        ("GAT, 8 heads", BlockConfig::gat(8, WIDTH / 8, Some(Activation::Elu))),
+        ("self-attention, 4 heads", BlockConfig::self_attention(4, WIDTH / 4)),
+        ("GIN", BlockConfig::gin(mlp.clone())),
+        ("GraphSAGE", BlockConfig::graph_sage(&mlp)),
+        ("MPNN", BlockConfig::mpnn(&mlp, WIDTH)),
+        ("a user's φ", BlockConfig::interaction_network(&own, &own)),
+    ]
+}
+
+fn step(
+    config: &BlockConfig,
+    graph: &Graph,
+    mut optimizer: ModuleOptimizer,
+) -> Result<f64, ModelError> {
+    let mut init = Init::new(0, &Device::flex().autodiff());
+    let mut model = Some(CoreConfig::unshared(config.clone(), 2).init(graph.widths(), &mut init)?);
+    Ok(time(|| {
+        let core = model.take().expect("a step puts the model back");
+        let output = core.forward(graph).and_then(|output| Ok(output.nodes()?));
+        let loss = mean_square(output.expect("the widths fit"));
+        let gradients = GradientsParams::from_grads(loss.backward(), &core);
+        model = Some(optimizer.step(1e-4, core, gradients));
+    }))
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let rng = &mut Generator::seed_from_u64(0);
+    let edges = random_edges(100_000, 1_000_000, rng);
+    let points: Vec<[f32; 3]> = (0..100_000).map(|_| rng.random()).collect();
+    let molecules = (0..128).map(|_| random_graph(23, 50, rng)).collect::<Result<Vec<_>, _>>()?;
+    let (batch, large) = (Graph::batch(&molecules)?, random_graph(20_000, 200_000, rng)?);
+
+    let sorted = |x: Topology| x.receivers().members(0).len() + x.senders().members(0).len();
+    println!("| Work | ms |\n|---|--:|");
+    for (work, milliseconds) in [
+        (
+            "A topology of 1 million unsorted edges, with both CSR forms",
+            time(|| Topology::new(100_000, edges.iter().copied()).map(sorted)),
+        ),
+        (
+            "8 nearest neighbours of 100,000 points in 3D",
+            time(|| Topology::nearest_neighbours(&points, 8)),
+        ),
+        ("A batch of 128 graphs", time(|| Graph::batch(&molecules))),
+        ("The same, unbatched", time(|| batch.unbatch())),
+    ] {
+        println!("| {work} | {milliseconds:.2} |");
+    }
+
+    println!(
+        "\n| Model | 128 graphs, ms | stock, ms | 200,000 edges, ms | stock, ms |\n|---|--:|--:|--:|--:|"
+    );
+    let portable = Execution::default().with_portable(true);
+    for (name, config) in models() {
+        print!("| {name} |");
+        for graph in [&batch, &large] {
+            let ours = step(&config, graph, FusedAdam::init())?;
+            print!(
+                " {ours:.1} | {:.1} |",
+                portable.run(|| step(&config, graph, AdamConfig::new().init()))?
+            );
+        }
+        println!();
+    }
+    Ok(())
+}
