@@ -42,6 +42,19 @@ impl Column {
         self.codes.push(code);
     }
 
+    /// Reads `7.0` as `7`, since a column of whole numbers is often saved as floats.
+    pub fn into_ids(self) -> Self {
+        let whole = |cell: &str| {
+            cell.strip_suffix(".0").is_some_and(|digits| digits.parse::<i64>().is_ok())
+        };
+        if !self.distinct.iter().all(|cell| whole(cell)) {
+            return self;
+        }
+        let distinct: Vec<String> =
+            self.distinct.iter().map(|cell| cell[..cell.len() - 2].into()).collect();
+        Self { lookup: distinct.iter().cloned().zip(0..).collect(), distinct, ..self }
+    }
+
     pub fn is_named(&self, name: &str) -> bool {
         self.name.to_lowercase() == name.to_lowercase()
     }
@@ -182,7 +195,7 @@ fn is_formatted_number(cell: &str) -> bool {
         cell.chars().filter(|sign| !" \u{a0}\u{202f},.'’%$€£()".contains(*sign)).collect();
     let is_date =
         matches!(cell.split('.').collect::<Vec<_>>()[..], [_, month, _] if month.len() < 3);
-    read_number(&digits).is_some() && !is_date
+    read_number(digits.trim_end_matches('-')).is_some() && !is_date
 }
 
 /// Whether a number with one comma has the form of `12,345`.

@@ -13,6 +13,7 @@ const OWNER: [&str; 3] = ["graph_id", "graph id", "graph"];
 const NODE: [&str; 4] = ["node_id", "node id", "id", "node"];
 const SOURCE: [&str; 4] = ["source", "src", "from", "sender"];
 const TARGET: [&str; 4] = ["target", "dst", "to", "receiver"];
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
 pub(crate) fn read(
     graphs: Option<&Path>,
@@ -38,6 +39,19 @@ pub(crate) fn read(
     };
     let node_graphs = (0..nodes.rows()).map(|row| graph_of(&nodes, &node_owners, row));
     let node_graphs: Vec<usize> = node_graphs.collect::<Result<_, _>>()?;
+
+    if let Some((table, ids)) = graphs.as_ref().zip(graph_ids.as_ref()) {
+        let is_total = |row: &usize| {
+            TOTALS.contains(&&*ids.cell(*row).to_lowercase()) && !node_graphs.contains(row)
+        };
+        if let Some(row) = (0..table.rows()).find(is_total) {
+            let cause = format!(
+                "`{}` has no nodes, and looks like a row of totals; remove it",
+                ids.cell(row)
+            );
+            return Err(table.fault((row, cause)));
+        }
+    }
 
     // Node ids may start again in each graph, if the edges say which graph they are in.
     let edge_owners = owners(&mut edges, false)?;

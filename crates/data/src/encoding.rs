@@ -74,6 +74,8 @@ impl Encoding {
                 Err(reason) => unused.push((level, name, reason.to_owned())),
             }
         }
+        // The order of the columns in a file must not change the model.
+        features.sort_by_cached_key(|(level, name, _)| (*level as usize, name.to_lowercase()));
         let (level, target, meaning) =
             (labels.level, labels.name.clone(), labels.meaning(&training));
         Ok(Self { features, unused, level, target, meaning })

@@ -108,7 +108,7 @@ impl Table {
             self.take(names).ok_or_else(|| DataError::File { path: self.path.clone(), cause })?;
         match (0..self.rows()).find(|&row| column.cell(row).is_empty()) {
             Some(row) => Err(self.fault((row, format!("`{}` is empty", column.name)))),
-            None => Ok(column),
+            None => Ok(column.into_ids()),
         }
     }
 

@@ -53,7 +53,10 @@ fn numbered<const N: usize>(
         }
         let mut numbers = [0; N];
         for (number, cell) in numbers.iter_mut().zip(table.columns.iter().map(|x| x.cell(row))) {
-            let read = cell.parse().ok().filter(|number| (1..=most).contains(number));
+            // numpy writes whole numbers as floats.
+            let whole = cell.parse::<f64>().ok().filter(|number| number.fract() == 0.0);
+            let read =
+                whole.map(|number| number as usize).filter(|number| (1..=most).contains(number));
             let cause = || format!("`{cell}` is not a {item} number from 1 to {most}");
             *number = read.ok_or_else(|| table.fault((row, cause())))? - 1;
         }

@@ -82,6 +82,8 @@ fn files_as_people_save_them_give_the_same_examples() {
             habit(NODES)
         );
     }
+    let reordered = "size,kind,node_id,graph_id\n4.5,O,0.0,b\n0.5,C,0.0,a\n,O,1.0,a\n8.5,N,0.0,c\n";
+    assert_eq!(seen(GRAPHS, reordered, EDGES).unwrap(), clean);
 }
 
 #[test]
@@ -109,6 +111,7 @@ fn faults_name_the_file_the_line_and_the_cause() {
         read(&[("nodes.csv", b"id\n\xff\n"), ("edges.csv", b"")]),
         &["nodes.csv", "UTF-8"],
     );
+    assert_error(seen(&format!("{GRAPHS}Total,14.25,"), NODES, EDGES), &["line 7", "totals"]);
     assert_error(read(&[]), &["neither"]);
 }
 
@@ -202,7 +205,7 @@ fn a_tu_folder_is_read_and_checked() {
         ];
         read(&files.map(|(name, text)| (name, text.as_bytes())))
     };
-    let tables = tu("1, 2\n2, 1\n", "0\n5\n0\n5\n").unwrap();
+    let tables = tu("1, 2\n2.0e+00, 1\n", "0\n5\n0\n5\n").unwrap();
     assert_eq!(Level::ALL.map(|level| tables.count(level)), [2, 4, 3]);
     let labels = Labels::new(&tables, None, None).unwrap();
     let encoding =
@@ -237,8 +240,8 @@ fn values_decide_a_role_more_than_names() {
     };
     let expected = [
         "nodes.y target: 0 or 1",
-        "nodes.refractive_index feature: number",
         "nodes.fold_change feature: number",
+        "nodes.refractive_index feature: number",
         "nodes.number unused: an id",
         "nodes.is_test unused: a split",
         "nodes.date unused: free text",
