@@ -4,6 +4,9 @@ use burn::Tensor;
 use burn::tensor::activation;
 use serde::{Deserialize, Serialize};
 
+use crate::cpu;
+use crate::execution::takes_cpu_kernels;
+
 /// An elementwise nonlinearity. Each one passes NaN through.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,12 +22,38 @@ pub enum Activation {
     Tanh,
     /// x where it is positive, and exp(x) − 1 elsewhere
     Elu,
+    /// σ(x) = 1 / (1 + exp(−x))
+    Sigmoid,
+    /// x where it is positive, and 0.2 x elsewhere
+    LeakyRelu,
 }
 
 impl Activation {
-    /// Applies the function with burn's own operations.
+    pub(crate) const LEAK: f32 = 0.2;
+
+    /// Applies the function to each element.
     pub fn apply(self, x: Tensor<2>) -> Tensor<2> {
+        if takes_cpu_kernels(&x) { cpu::activate(self, x, None) } else { self.portable(x) }
+    }
+
+    /// Adds a bias to each row, and then applies the function.
+    ///
+    /// # Panics
+    /// If the bias does not have one value for each column.
+    #[track_caller]
+    pub fn apply_after_bias(self, x: Tensor<2>, bias: Tensor<1>) -> Tensor<2> {
+        assert_eq!(bias.dims()[0], x.dims()[1], "a bias needs one value for each column");
+        if takes_cpu_kernels(&x) {
+            cpu::activate(self, x, Some(bias))
+        } else {
+            self.portable(x + bias.unsqueeze())
+        }
+    }
+
+    fn portable(self, x: Tensor<2>) -> Tensor<2> {
         match self {
+            Self::Sigmoid => activation::sigmoid(x),
+            Self::LeakyRelu => x.clone().mask_where(x.clone().lower_equal_elem(0), x * Self::LEAK),
             // A comparison keeps NaN on every backend; a maximum does not.
             Self::Relu => x.clone().mask_fill(x.lower_equal_elem(0), 0),
             Self::Silu => activation::silu(x),

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use burn::Tensor;
 
-use crate::{Index, gather};
+use crate::execution::takes_cpu_kernels;
+use crate::{Index, cpu, gather};
 
 /// Some columns of an operation's input: rows as they are, or a table with an index.
 ///
@@ -99,8 +100,13 @@ impl Part {
     /// # Panics
     /// If there are none, or their row counts differ.
     pub fn concat(parts: &[Self]) -> Tensor<2> {
+        assert!(
+            parts.iter().all(|part| part.rows() == parts[0].rows()),
+            "parts need equal row counts"
+        );
         match parts {
             [part] => part.expand(),
+            [first, ..] if takes_cpu_kernels(first.table()) => cpu::concat(parts),
             [first, ..] if first.rows() == 0 => {
                 let width = parts.iter().map(Self::width).sum();
                 let stand_ins = parts.iter().map(|part| without_rows(part.expand(), width));

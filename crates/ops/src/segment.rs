@@ -30,7 +30,7 @@ pub enum Reduction {
 pub fn gather(table: Tensor<2>, index: &Index) -> Tensor<2> {
     assert_eq!(table.dims()[0], index.segments(), "gather needs one table row for each segment");
     if takes_cpu_kernels(&table) {
-        cpu::gather(table, index)
+        cpu::concat(&[Part::gathered(table, index)])
     } else {
         portable::gather(table, index)
     }

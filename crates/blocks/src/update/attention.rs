@@ -3,8 +3,8 @@
 use burn::Tensor;
 use burn::module::{Module, Param};
 use burn::nn::Linear;
-use burn::tensor::activation::leaky_relu;
-use graphnets_ops::{Index, Part, gather, head_dots};
+use burn::tensor::TensorData;
+use graphnets_ops::{Activation, FusedUpdate, Layer, Part, Perceptron, head_dots};
 
 use crate::error::require;
 use crate::{Columns, Init, Input, InputWidths, Inputs, ModelError, Update};
@@ -74,9 +74,6 @@ pub(super) struct AdditiveAttention {
 }
 
 impl AdditiveAttention {
-    /// The slope of the LeakyReLU in Veličković et al. (2018).
-    const NEGATIVE_SLOPE: f64 = 0.2;
-
     pub fn new(
         heads: usize,
         head_width: usize,
@@ -103,13 +100,23 @@ impl Update for AdditiveAttention {
 
     fn forward_unexpanded(&self, inputs: &Inputs) -> Columns {
         let (topology, values) = (inputs.topology(), inputs.columns().through(&self.value));
-        let nodes = Part::from(values.table().clone());
-        let to_all = Index::from_sizes(&[nodes.rows()]).expect("a topology's size is allowed");
-        let score = |vector: &Param<Tensor<2>>, end| {
-            gather(head_dots(&nodes, &Part::gathered(vector.val(), &to_all), self.heads), end)
+        // One column for each head, which holds that head's share of a vector.
+        let (width, heads) = (values.width(), self.heads);
+        let own = (0..width * heads)
+            .map(|place| f32::from(place / heads / (width / heads) == place % heads));
+        let options = (&values.table().device().inner(), values.table().dtype());
+        let own = Tensor::<2>::from_data(TensorData::new(own.collect(), [width, heads]), options);
+        let ends = [topology.receivers(), topology.senders()]
+            .map(|end| Part::gathered(values.table().clone(), end));
+        let weight = [&self.receiver, &self.sender]
+            .map(|vector| vector.val().reshape([width, 1]) * own.clone());
+        let layers = vec![Layer { weight: Tensor::cat(weight.into(), 0), bias: None }];
+        let perceptron = Perceptron {
+            layers,
+            activation: Activation::LeakyRelu,
+            activate_last: true,
+            ..Perceptron::default()
         };
-        let sum =
-            score(&self.receiver, topology.receivers()) + score(&self.sender, topology.senders());
-        Columns::from(leaky_relu(sum, Self::NEGATIVE_SLOPE)).and(values)
+        Columns::from(FusedUpdate::new(&ends, perceptron).rows()).and(values)
     }
 }

@@ -3,7 +3,7 @@
 use burn::Tensor;
 use burn::module::Module;
 use burn::nn::Linear;
-use burn::tensor::activation::sigmoid;
+use graphnets_ops::{Activation, FusedUpdate, Layer, Perceptron};
 
 use crate::error::{require, require_equal};
 use crate::{Columns, Init, InputWidths, Inputs, ModelError, Update};
@@ -20,6 +20,22 @@ pub(super) struct Gru {
 struct Gate {
     input: Linear,
     state: Linear,
+}
+
+impl Gate {
+    /// σ(W x + U h), as one layer over x and h side by side.
+    fn opening(&self, both: &Columns) -> Tensor<2> {
+        let layers = [&self.input, &self.state];
+        let weight = Tensor::cat(layers.map(|layer| layer.weight.val()).into(), 0);
+        let bias =
+            layers.iter().flat_map(|layer| &layer.bias).map(|bias| bias.val()).reduce(|a, b| a + b);
+        let (layers, activation) = (vec![Layer { weight, bias }], Activation::Sigmoid);
+        FusedUpdate::new(
+            both.parts(),
+            Perceptron { layers, activation, activate_last: true, ..Perceptron::default() },
+        )
+        .rows()
+    }
 }
 
 impl Gru {
@@ -43,12 +59,11 @@ impl Update for Gru {
         let zeros = || Tensor::zeros([x.dims()[0], self.width()], &x.parts()[0].table().device());
         let h = inputs.state().cloned().unwrap_or_else(zeros);
         let state = Columns::from(h.clone());
-        let terms =
-            |gate: &Gate| (x.through(&gate.input).expand(), state.through(&gate.state).expand());
-        let [r, z] =
-            [&self.reset, &self.update].map(terms).map(|(input, state)| sigmoid(input + state));
-        let (input, state) = terms(&self.candidate);
-        let n = (input + r * state).tanh();
+        let both = x.clone().and(state.clone());
+        let [r, z] = [&self.reset, &self.update].map(|gate| gate.opening(&both));
+        let Gate { input: from_input, state: from_state } = &self.candidate;
+        let n = Activation::Tanh
+            .apply(x.through(from_input).expand() + r * state.through(from_state).expand());
         n.clone() + z * (h - n)
     }
 }

@@ -45,10 +45,10 @@ impl Update for Bias {
     }
 
     fn forward(&self, inputs: &Inputs) -> Tensor<2> {
-        let shifted = inputs.concat() + self.bias.val().unsqueeze();
+        let (x, bias) = (inputs.concat(), self.bias.val());
         match self.activation {
-            Some(activation) => activation.apply(shifted),
-            None => shifted,
+            Some(activation) => activation.apply_after_bias(x, bias),
+            None => x + bias.unsqueeze(),
         }
     }
 }

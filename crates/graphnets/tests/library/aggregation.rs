@@ -146,6 +146,8 @@ fn case_26_nan_is_never_dropped() {
             Activation::Gelu,
             Activation::Tanh,
             Activation::Elu,
+            Activation::Sigmoid,
+            Activation::LeakyRelu,
         ] {
             let config =
                 MlpConfig::new([5, 1]).with_activation(activation).with_activate_last(true);

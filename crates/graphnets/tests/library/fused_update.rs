@@ -99,8 +99,10 @@ fn random_update(seed: u64, rows: &[usize], smooth: bool) -> Vec<Vec<f32>> {
     set_dropout_step(seed, 0);
     let perceptron = Perceptron {
         layers: layers.collect(),
-        activation: draw
-            .one_of(&[Silu, Gelu, Tanh, Elu, Relu, Relu, Relu][..if smooth { 4 } else { 7 }]),
+        activation: draw.one_of(
+            &[Silu, Gelu, Tanh, Elu, Sigmoid, LeakyRelu, Relu, Relu, Relu]
+                [..if smooth { 5 } else { 9 }],
+        ),
         activate_last: draw.one_of(&[true, false, false]),
         dropout: draw.one_of(&[true, false, false]).then(|| DropoutMask::draw(0.3)),
         skip: draw.coin().then(|| own.clone()),
@@ -131,6 +133,16 @@ fn random_attention(seed: u64) -> Vec<Vec<f32>> {
     draw.results([sums].into_iter().chain(losses.map(Tensor::unsqueeze)).collect(), 3)
 }
 
+fn random_concatenation(seed: u64) -> Vec<Vec<f32>> {
+    let mut draw = Draw::new(seed, &[1, 50, 3000]);
+    let (indices, widths) = ([draw.index(), draw.index()], [draw.width(), draw.width()]);
+    let [first, second] = widths.map(|width| draw.part(&indices, width));
+    let (rows, bias) =
+        (Part::concat(&[first.clone(), second, first]), draw.vector(2 * widths[0] + widths[1]));
+    let activation = draw.one_of(&[Activation::Relu, Activation::Elu, Activation::Sigmoid]);
+    draw.results(vec![activation.apply(rows.clone()), activation.apply_after_bias(rows, bias)], 2)
+}
+
 fn assert_paths_agree(run: impl Fn() -> Vec<Vec<f32>>) {
     let (found, expected) = (run(), portable(&run));
     assert_eq!(found.len(), expected.len());
@@ -157,6 +169,11 @@ proptest! {
     #[test]
     fn attention_and_losses_equal_the_portable_path(seed in any::<u64>()) {
         assert_paths_agree(|| random_attention(seed));
+    }
+
+    #[test]
+    fn concatenations_and_activations_equal_the_portable_path(seed in any::<u64>()) {
+        assert_paths_agree(|| random_concatenation(seed));
     }
 
     #[test]

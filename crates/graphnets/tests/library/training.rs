@@ -1,6 +1,6 @@
 //! The training loop, the loss and the scores.
 
-use graphnets::burn::optim::{GradientsParams, SgdConfig};
+use graphnets::burn::optim::{AdamConfig, GradientsParams, SgdConfig};
 use graphnets::prelude::*;
 use graphnets::train::{Metric, clip_global_norm, loss};
 
@@ -127,6 +127,20 @@ fn clipping_takes_all_gradients_together() {
     let moved: Vec<_> =
         weight_values(&model).iter().zip(weight_values(&stepped)).map(|(a, b)| a - b).collect();
     assert_close(&moved, &[0.6, 0.8], 1e-6);
+}
+
+#[test]
+fn the_fused_adam_follows_burns() {
+    let run = |trainer: Trainer| {
+        let trained =
+            trainer.with_epochs(20).fit(ring_model(0.0, &cpu()), &Generated::new(8, 0, ring), &[]);
+        weight_values(&trained.unwrap().model)
+    };
+    assert_close(
+        &run(Trainer::new()),
+        &run(Trainer::new().with_optimizer(AdamConfig::new().with_epsilon(1e-8).init())),
+        1e-4,
+    );
 }
 
 #[derive(Module, Debug)]

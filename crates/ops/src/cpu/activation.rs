@@ -20,6 +20,8 @@ pub(super) fn activate(activation: Activation, values: &mut [f32], slopes: &mut 
         Activation::Gelu => apply!(gelu),
         Activation::Tanh => apply!(tanh),
         Activation::Elu => apply!(elu),
+        Activation::Sigmoid => apply!(sigmoid),
+        Activation::LeakyRelu => apply!(leaky_relu),
     }
 }
 
@@ -62,9 +64,21 @@ fn relu(x: f32) -> (f32, f32) {
 }
 
 #[inline(always)]
+fn leaky_relu(x: f32) -> (f32, f32) {
+    let slope = if x <= 0.0 { Activation::LEAK } else { 1.0 };
+    (x * slope, slope)
+}
+
+#[inline(always)]
+fn sigmoid(x: f32) -> (f32, f32) {
+    let sigmoid = 1.0 / (1.0 + exp(-x));
+    (sigmoid, sigmoid * (1.0 - sigmoid))
+}
+
+#[inline(always)]
 fn silu(x: f32) -> (f32, f32) {
-    let sigmoid = 1.0 / (1.0 + Power::of(-x).exp());
-    (x * sigmoid, sigmoid + x * sigmoid * (1.0 - sigmoid))
+    let (sigmoid, slope) = sigmoid(x);
+    (x * sigmoid, sigmoid + x * slope)
 }
 
 /// Φ is Abramowitz and Stegun's formula 7.1.26, which is within 1e-7.
@@ -89,6 +103,12 @@ fn tanh(x: f32) -> (f32, f32) {
 fn elu(x: f32) -> (f32, f32) {
     let power = Power::of(x);
     if x <= 0.0 { (power.exp_minus_one(), power.exp()) } else { (x, 1.0) }
+}
+
+/// eˣ, with x held between −60 and 60.
+#[inline(always)]
+pub(super) fn exp(x: f32) -> f32 {
+    Power::of(x).exp()
 }
 
 /// eˣ as `scale` × (1 + `rest`), where `scale` is a power of two.

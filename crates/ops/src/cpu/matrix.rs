@@ -90,6 +90,12 @@ impl Matrix {
         matrix
     }
 
+    /// A single row as a tensor of rank 1.
+    pub fn into_vector(self) -> Self {
+        assert_eq!(self.height(), 1);
+        Self { dims: [self.width()].into(), ..self }
+    }
+
     pub fn into_flex(self) -> FlexTensor {
         let Dims { height, width, flat } = self.dims;
         let shape = if flat { Shape::new([width]) } else { Shape::new([height, width]) };

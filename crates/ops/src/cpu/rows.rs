@@ -73,6 +73,12 @@ impl<'a> Rows<'a> {
         Self { first, stored: range.len(), ..self }
     }
 
+    /// Some columns of each row.
+    pub fn narrow(self, columns: &Range<usize>) -> Self {
+        assert!(columns.start <= columns.end && columns.end <= self.width);
+        Self { first: self.first.wrapping_add(columns.start), width: columns.len(), ..self }
+    }
+
     #[inline(always)]
     pub fn pick(self, ids: &'a [u32]) -> Self {
         let stored = u32::try_from(self.stored).unwrap_or(u32::MAX);
@@ -150,6 +156,10 @@ impl<'a> RowsMut<'a> {
     #[inline(always)]
     pub fn rows(&self) -> Rows<'_> {
         self.0
+    }
+
+    pub fn narrow(&mut self, columns: &Range<usize>) -> RowsMut<'_> {
+        RowsMut(self.0.narrow(columns))
     }
 
     #[inline(always)]

@@ -20,24 +20,26 @@ use crate::{Index, Part, Reduction};
 pub(super) struct Source {
     pub table: Matrix,
     pub index: Option<Index>,
+    /// The columns of the table that are read.
+    columns: Range<usize>,
 }
 
 impl Source {
     fn of(part: &Part, call: &mut Call) -> (Slot, Self) {
         let slot = call.add(part.table().clone());
-        (slot, Self { table: call.values[slot].clone(), index: part.index().cloned() })
+        (slot, Self { index: part.index().cloned(), ..Self::whole(call.values[slot].clone()) })
     }
 
     pub fn whole(table: Matrix) -> Self {
-        Self { table, index: None }
+        Self { columns: 0..table.width(), table, index: None }
     }
 
     pub fn gathered(table: Matrix, index: &Index) -> Self {
-        Self { table, index: Some(index.clone()) }
+        Self { index: Some(index.clone()), ..Self::whole(table) }
     }
 
     fn shape(&self) -> [usize; 2] {
-        [self.index.as_ref().map_or(self.table.height(), Index::rows), self.table.width()]
+        [self.index.as_ref().map_or(self.table.height(), Index::rows), self.columns.len()]
     }
 
     /// The rows at these places of the walk in the given order.
@@ -52,10 +54,10 @@ impl Source {
         };
         let large = self.table.values().len() > BEYOND_CACHE;
         let distant = large && ids.as_deref().is_none_or(|ids: &[u32]| !ids.is_sorted());
-        Reader { table: self.table.rows(), ids, places, distant }
+        Reader { table: self.table.rows().narrow(&self.columns), ids, places, distant }
     }
 
-    fn expand(&self) -> Matrix {
+    pub fn expand(&self) -> Matrix {
         Matrix::from_ranges(self.shape(), |range, out| {
             add_rows(out, false, &[self.open(None, range.clone()).tile(&range)]);
         })
@@ -122,7 +124,11 @@ pub(super) fn pool(
 fn scatter(gradient: Source, weights: Option<&Matrix>, index: Option<&Index>) -> Matrix {
     match (index, weights) {
         (Some(index), _) => pool(&gradient, weights, index, Reduction::Sum).values,
-        (None, None) if gradient.index.is_none() => gradient.table,
+        (None, None)
+            if gradient.index.is_none() && gradient.columns.len() == gradient.table.width() =>
+        {
+            gradient.table
+        }
         (None, None) => gradient.expand(),
         (None, Some(weights)) => Matrix::from_ranges(gradient.shape(), |range, out| {
             let reader = gradient.open(None, range.clone());
@@ -138,12 +144,26 @@ fn dots(left: &Source, right: &Source, heads: usize) -> Matrix {
     })
 }
 
-pub(crate) fn gather(table: Tensor<2>, index: &Index) -> Tensor<2> {
-    let (mut call, index) = (Call::default(), index.clone());
-    let slot = call.add(table);
-    let rows = Source::gathered(call.values[slot].clone(), &index).expand();
+/// Gathers each part straight into its columns.
+pub(crate) fn concat(parts: &[Part]) -> Tensor<2> {
+    let (mut call, mut width) = (Call::default(), 0);
+    let sources = parts.iter().map(|part| {
+        width += part.width();
+        (Source::of(part, &mut call), width - part.width()..width)
+    });
+    let sources: Vec<_> = sources.collect();
+    let rows = Matrix::from_ranges([parts[0].rows(), width], |range, mut out| {
+        for ((_, source), columns) in &sources {
+            add_rows(out.narrow(columns), false, &[source.open(None, range.clone()).tile(&range)]);
+        }
+    });
+    let routes: Vec<_> =
+        sources.into_iter().map(|((slot, x), columns)| (slot, x.index, columns)).collect();
     call.finish(rows, move |gradient, gradients| {
-        gradients.add(slot, || scatter(Source::whole(gradient), None, Some(&index)));
+        for (slot, index, columns) in routes {
+            let rows = Source { columns, ..Source::whole(gradient.clone()) };
+            gradients.add(slot, || scatter(rows, None, index.as_ref()));
+        }
     })
 }
 
