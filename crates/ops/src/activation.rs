@@ -1,5 +1,7 @@
 //! The nonlinearities that the fused update offers.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use burn::Tensor;
 use burn::tensor::activation;
 use serde::{Deserialize, Serialize};
@@ -57,7 +59,8 @@ impl Activation {
             // A comparison keeps NaN on every backend; a maximum does not.
             Self::Relu => x.clone().mask_fill(x.lower_equal_elem(0), 0),
             Self::Silu => activation::silu(x),
-            Self::Gelu => activation::gelu(x),
+            // burn's own GELU has an approximate gradient on some backends.
+            Self::Gelu => x.clone() * ((x * FRAC_1_SQRT_2).erf() + 1) * 0.5,
             Self::Tanh => x.tanh(),
             Self::Elu => {
                 let negative = x.clone().lower_equal_elem(0);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use burn::Tensor;
 
 use crate::execution::takes_cpu_kernels;
-use crate::{Index, cpu, gather};
+use crate::{Index, cpu, gather, portable};
 
 /// Some columns of an operation's input: rows as they are, or a table with an index.
 ///
@@ -121,7 +121,7 @@ impl Part {
 /// of such a tensor, and the gradient of `cat` is one.
 fn without_rows(empty: Tensor<2>, width: usize) -> Tensor<2> {
     let zeros = Tensor::zeros([empty.dims()[1], width], (&empty.device(), empty.dtype()));
-    empty.matmul(zeros)
+    portable::matmul(empty, zeros)
 }
 
 impl From<Tensor<2>> for Part {

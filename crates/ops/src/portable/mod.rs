@@ -3,5 +3,5 @@
 mod perceptron;
 mod segment;
 
-pub(crate) use perceptron::perceptron;
+pub(crate) use perceptron::{matmul, perceptron};
 pub(crate) use segment::{gather, head_dots, ids, reduce, weighted_sum};
