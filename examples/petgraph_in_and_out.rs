@@ -32,11 +32,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let result: UnGraph<Vec<f32>, Vec<f32>> = output.to_petgraph()?;
     let name = |row: usize| map[ids.nodes[row]].name;
     for node in result.node_indices() {
-        println!("{}: {:.3?}", name(node.index()), result[node]);
+        println!("{}: {:.4?}", name(node.index()), result[node]);
     }
     for road in result.raw_edges() {
         println!(
-            "{} - {}: {:.3?}",
+            "{} - {}: {:.4?}",
             name(road.source().index()),
             name(road.target().index()),
             road.weight

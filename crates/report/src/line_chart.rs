@@ -31,13 +31,17 @@ impl LineChart {
     /// Draws the chart, with axes that include 0.
     pub fn draw(&self) -> Result<Picture, ReportError> {
         let points = || self.lines.iter().flat_map(|(_, points)| points);
+        let legend_room = 0.06 + 0.1 * self.lines.len() as f64;
         Picture::draw((720, 440), |canvas| {
             let mut chart = ChartBuilder::on(canvas)
                 .caption(&self.title, (FONT, 22))
                 .margin(16)
                 .x_label_area_size(44)
                 .y_label_area_size(60)
-                .build_cartesian_2d(span(points().map(|x| x.0)), span(points().map(|x| x.1)))?;
+                .build_cartesian_2d(
+                    span(points().map(|x| x.0), 0.02),
+                    span(points().map(|x| x.1), legend_room),
+                )?;
             chart
                 .configure_mesh()
                 .x_desc(&self.axes[0])
@@ -65,7 +69,7 @@ impl LineChart {
     }
 }
 
-fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
+fn span(values: impl Iterator<Item = f64>, room: f64) -> Range<f64> {
     let (low, high) = values.fold((0f64, 0f64), |(low, high), x| (low.min(x), high.max(x)));
-    if low < high { low * 1.02..high * 1.02 } else { 0.0..1.0 }
+    if low < high { low..high + room * (high - low) } else { 0.0..1.0 }
 }

@@ -13,8 +13,7 @@ use crate::TrainError;
 pub fn loss(output: &Graph, example: &Example) -> Result<Tensor<1>, TrainError> {
     let mut total = None;
     for (level, target) in example.targets().iter() {
-        let term =
-            level_loss(checked_output(output, level, target)?, target).map_err(GraphError::from)?;
+        let term = level_loss(checked_output(output, level, target)?, target)?;
         total = Some(total.into_iter().fold(term, |term, total| term + total));
     }
     total.ok_or(TrainError::NoTargets)
@@ -32,10 +31,7 @@ pub(crate) fn checked_output(
     Ok(output)
 }
 
-fn level_loss(
-    mut output: Tensor<2>,
-    target: &Target,
-) -> Result<Tensor<1>, graphnets_ops::IndexError> {
+pub(crate) fn level_loss(mut output: Tensor<2>, target: &Target) -> Result<Tensor<1>, GraphError> {
     if target.mask().contains(&false) {
         let known = target.known_rows().map(|row| row as u32).collect();
         output = gather(output, &Index::new(known, target.mask().len())?);

@@ -9,7 +9,7 @@ use graphnets_data::{Answers, Example, Examples, best_class};
 use graphnets_graph::{ByLevel, Graph, Level};
 
 use crate::TrainError;
-use crate::loss::{checked_output, loss};
+use crate::loss::{checked_output, level_loss};
 
 /// The score of one level.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -147,8 +147,7 @@ impl Tally {
             if rows == 0 {
                 continue;
             }
-            let alone = Example::new(batch.graph().clone(), level, target.clone())?;
-            tally.loss += loss(output, &alone)?.into_scalar::<f64>() * rows as f64;
+            tally.loss += level_loss(logits.clone(), target)?.into_scalar::<f64>() * rows as f64;
             if !tally.loss.is_finite() {
                 return Err(TrainError::ScoreNotFinite(level));
             }
