@@ -104,8 +104,9 @@ impl Block {
         context: Option<&Graph>,
     ) -> Result<Graph, ModelError> {
         let Plan { config, input, context: context_widths } = &*self.plan;
-        require_widths("graph", graph.widths(), *input)?;
-        require_widths("context", context.map(Graph::widths).unwrap_or_default(), *context_widths)?;
+        ModelError::check_widths("graph", graph.widths(), *input)?;
+        let found = context.map(Graph::widths).unwrap_or_default();
+        ModelError::check_widths("context", found, *context_widths)?;
         if context.is_some_and(|context| context.topology() != graph.topology()) {
             return Err(ModelError::DifferentTopologies);
         }
@@ -175,10 +176,6 @@ impl Pass<'_> {
         }
         Ok(output)
     }
-}
-
-fn require_widths(graph: &'static str, found: Widths, expected: Widths) -> Result<(), ModelError> {
-    if found == expected { Ok(()) } else { Err(ModelError::WrongWidths { graph, found, expected }) }
 }
 
 impl GraphNetwork for Block {

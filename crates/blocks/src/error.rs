@@ -48,6 +48,11 @@ pub enum ModelError {
 }
 
 impl ModelError {
+    /// Gives [`WrongWidths`](Self::WrongWidths) unless the named graph has the expected widths.
+    pub fn check_widths(graph: &'static str, found: Widths, expected: Widths) -> Result<(), Self> {
+        if found == expected { Ok(()) } else { Err(Self::WrongWidths { graph, found, expected }) }
+    }
+
     /// Says in which part of a model the error arose.
     pub fn within(self, place: impl Into<String>) -> Self {
         Self::Within { place: place.into(), cause: Box::new(self) }

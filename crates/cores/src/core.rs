@@ -13,7 +13,7 @@ pub struct CoreConfig {
     blocks: Vec<BlockConfig>,
     /// How often the one block runs, if it is shared.
     shared_steps: Option<usize>,
-    pub(crate) input_skip: bool,
+    input_skip: bool,
 }
 
 impl CoreConfig {
@@ -95,7 +95,7 @@ impl CoreConfig {
 pub struct Core {
     blocks: Vec<Block>,
     #[module(skip)]
-    pub(crate) config: CoreConfig,
+    config: CoreConfig,
     #[module(skip)]
     input: Widths,
 }
@@ -141,10 +141,7 @@ impl Core {
         graph: &Graph,
         observe: impl FnMut(usize, &Graph) -> Result<(), ModelError>,
     ) -> Result<Graph, ModelError> {
-        let (found, expected) = (graph.widths(), self.input);
-        if found != expected {
-            return Err(ModelError::WrongWidths { graph: "graph", found, expected });
-        }
+        ModelError::check_widths("graph", graph.widths(), self.input)?;
         let start = self.fill_absent(graph.clone(), graph, 1.0)?;
         self.run(start, self.config.input_skip.then_some(graph), observe)
     }

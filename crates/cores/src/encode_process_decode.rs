@@ -45,10 +45,8 @@ impl EncodeProcessDecodeConfig {
         let decoder = decoder.map_err(|error| error.within("decoder"))?;
         for block in core.blocks().iter().rev().take(self.supervised_steps) {
             let (found, expected) = (block.output_widths(), decoder.input_widths());
-            if found != expected {
-                let graph = "output of a supervised step";
-                return Err(ModelError::WrongWidths { graph, found, expected }.within("decoder"));
-            }
+            ModelError::check_widths("output of a supervised step", found, expected)
+                .map_err(|error| error.within("decoder"))?;
         }
         Ok(EncodeProcessDecode { encoder, core, decoder, supervised_steps: self.supervised_steps })
     }

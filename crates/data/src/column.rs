@@ -84,21 +84,17 @@ impl Column {
     /// Numbers if all cells are numbers or missing, and otherwise text. Many numbers with a few
     /// cells of text among them are a fault, since either reading would be wrong.
     pub fn content(&self) -> Result<Content, Fault> {
-        let is_number = |cell: &String| read_number(cell).is_some();
-        let is_word = |code: &usize| {
-            !is_number(&self.distinct[*code]) && !is_missing_number(&self.distinct[*code])
-        };
-        let numbers: Vec<f64> = self.distinct.iter().filter_map(|cell| read_number(cell)).collect();
-        let words: Vec<usize> = (0..self.distinct.len()).filter(is_word).collect();
+        let cells = || self.distinct.iter();
+        let numbers: Vec<f64> = cells().filter_map(|cell| read_number(cell)).collect();
+        let words =
+            cells().filter(|cell| read_number(cell).is_none() && !is_missing_number(cell)).count();
         let measured = numbers.len() > FEW || numbers.iter().any(|number| number.fract() != 0.0);
-        if (words.is_empty() && !numbers.is_empty()) || (measured && numbers.len() > words.len()) {
-            return self.numbers().map(Content::Numbers);
-        }
-        let quantities = self.distinct.iter().filter(|cell| is_formatted_number(cell)).count();
-        if quantities > FEW && 2 * quantities > self.distinct.len() {
-            return self.numbers().map(Content::Numbers);
-        }
-        Ok(self.text())
+        let plain = (words == 0 && !numbers.is_empty()) || (measured && numbers.len() > words);
+        let formatted = || {
+            let count = cells().filter(|cell| is_formatted_number(cell)).count();
+            count > FEW && 2 * count > self.distinct.len()
+        };
+        if plain || formatted() { self.numbers().map(Content::Numbers) } else { Ok(self.text()) }
     }
 
     /// The distinct cells as text.

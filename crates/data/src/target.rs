@@ -75,23 +75,21 @@ impl Target {
         if let Some(rows) = rows {
             return Err(DataError::TargetRows { level, rows, expected });
         }
-        let fault = |row: usize| match self.answers {
-            Answers::Classes { count: ..2, .. } => Some("needs 2 classes or more".to_owned()),
-            Answers::Classes { ref labels, count } => (labels[row] >= count)
-                .then(|| format!("has the class {}, but classes are below {count}", labels[row])),
-            Answers::Values { ref values, width } => {
-                match values.get(row * width..(row + 1) * width) {
-                    Some(row) if row.iter().all(|value| value.is_finite()) => None,
-                    _ => Some("is not finite; mask it if it is unknown".to_owned()),
-                }
-            }
-        };
         if let Answers::Values { ref values, width } = self.answers
             && (width == 0 || values.len() != expected * width)
         {
             let cause = format!("does not have {width} numbers, or the width is 0");
             return Err(DataError::BadAnswer { level, row: expected.saturating_sub(1), cause });
         }
+        let fault = |row: usize| match self.answers {
+            Answers::Classes { count: ..2, .. } => Some("needs 2 classes or more".to_owned()),
+            Answers::Classes { ref labels, count } => (labels[row] >= count)
+                .then(|| format!("has the class {}, but classes are below {count}", labels[row])),
+            Answers::Values { ref values, width } => {
+                let finite = values[row * width..][..width].iter().all(|value| value.is_finite());
+                (!finite).then(|| "is not finite; mask it if it is unknown".to_owned())
+            }
+        };
         match self.known_rows().find_map(|row| Some((row, fault(row)?))) {
             Some((row, cause)) => Err(DataError::BadAnswer { level, row, cause }),
             None => Ok(()),

@@ -29,4 +29,4 @@ pub use loss::{cross_entropy, mean_square};
 pub use part::Part;
 pub use segment::{Reduction, fill_empty, gather, head_dots, reduce, stack_rows, weighted_sum};
 pub use statistics::{softmax, standard_deviation, variance};
-pub use update::{FusedUpdate, Layer, LayerNorm, Perceptron, Updated, linear};
+pub use update::{FusedUpdate, Layer, LayerNorm, Perceptron, Updated, activated_linear, linear};

@@ -149,3 +149,22 @@ pub fn linear(parts: &[Part], weight: Tensor<2>, bias: Option<Tensor<1>>) -> Ten
     let layers = vec![Layer { weight, bias }];
     FusedUpdate::new(parts, Perceptron { layers, ..Perceptron::default() }).rows()
 }
+
+/// The same as [`linear`] and then `activation`, in one pass.
+///
+/// # Panics
+/// As [`linear`] does.
+#[track_caller]
+pub fn activated_linear(
+    parts: &[Part],
+    weight: Tensor<2>,
+    bias: Option<Tensor<1>>,
+    activation: Activation,
+) -> Tensor<2> {
+    let layers = vec![Layer { weight, bias }];
+    FusedUpdate::new(
+        parts,
+        Perceptron { layers, activation, activate_last: true, ..Perceptron::default() },
+    )
+    .rows()
+}

@@ -4,7 +4,7 @@ use burn::Tensor;
 use burn::module::{Module, Param};
 use burn::nn::Linear;
 use burn::tensor::TensorData;
-use graphnets_ops::{Activation, FusedUpdate, Layer, Part, Perceptron, head_dots};
+use graphnets_ops::{Activation, Part, activated_linear, head_dots};
 
 use crate::error::require;
 use crate::{Columns, Init, Input, InputWidths, Inputs, ModelError, Update};
@@ -110,13 +110,7 @@ impl Update for AdditiveAttention {
             .map(|end| Part::gathered(values.table().clone(), end));
         let weight = [&self.receiver, &self.sender]
             .map(|vector| vector.val().reshape([width, 1]) * own.clone());
-        let layers = vec![Layer { weight: Tensor::cat(weight.into(), 0), bias: None }];
-        let perceptron = Perceptron {
-            layers,
-            activation: Activation::LeakyRelu,
-            activate_last: true,
-            ..Perceptron::default()
-        };
-        Columns::from(FusedUpdate::new(&ends, perceptron).rows()).and(values)
+        let weight = Tensor::cat(weight.into(), 0);
+        Columns::from(activated_linear(&ends, weight, None, Activation::LeakyRelu)).and(values)
     }
 }

@@ -3,7 +3,7 @@
 use burn::Tensor;
 use burn::module::Module;
 use burn::nn::Linear;
-use graphnets_ops::{Activation, FusedUpdate, Layer, Perceptron};
+use graphnets_ops::{Activation, activated_linear};
 
 use crate::error::{require, require_equal};
 use crate::{Columns, Init, InputWidths, Inputs, ModelError, Update};
@@ -29,12 +29,7 @@ impl Gate {
         let weight = Tensor::cat(layers.map(|layer| layer.weight.val()).into(), 0);
         let bias =
             layers.iter().flat_map(|layer| &layer.bias).map(|bias| bias.val()).reduce(|a, b| a + b);
-        let (layers, activation) = (vec![Layer { weight, bias }], Activation::Sigmoid);
-        FusedUpdate::new(
-            both.parts(),
-            Perceptron { layers, activation, activate_last: true, ..Perceptron::default() },
-        )
-        .rows()
+        activated_linear(both.parts(), weight, bias, Activation::Sigmoid)
     }
 }
 
