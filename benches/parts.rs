@@ -6,7 +6,8 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use graphnets::burn::nn::Linear;
-use graphnets::burn::optim::{AdamConfig, GradientsParams, ModuleOptimizer};
+use graphnets::burn::optim::{AdamConfig, GradientsParams};
+use graphnets::burn::tensor::Gradients;
 use graphnets::ops::{Execution, FusedAdam, mean_square};
 use graphnets::prelude::*;
 
@@ -66,10 +67,23 @@ fn models() -> [(&'static str, BlockConfig); 7] {
     ]
 }
 
+fn fused_adam() -> impl FnMut(Core, Gradients) -> Core {
+    let mut adam = FusedAdam::new();
+    move |core, gradients| adam.step(1e-4, core, gradients)
+}
+
+fn burns_adam() -> impl FnMut(Core, Gradients) -> Core {
+    let mut adam = AdamConfig::new().init();
+    move |core, gradients| {
+        let gradients = GradientsParams::from_grads(gradients, &core);
+        adam.step(1e-4, core, gradients)
+    }
+}
+
 fn step(
     config: &BlockConfig,
     graph: &Graph,
-    mut optimizer: ModuleOptimizer,
+    mut optimize: impl FnMut(Core, Gradients) -> Core,
 ) -> Result<f64, ModelError> {
     let mut init = Init::new(0, &Device::flex().autodiff());
     let mut model = Some(CoreConfig::unshared(config.clone(), 2).init(graph.widths(), &mut init)?);
@@ -77,8 +91,7 @@ fn step(
         let core = model.take().expect("a step puts the model back");
         let output = core.forward(graph).and_then(|output| Ok(output.nodes()?));
         let loss = mean_square(output.expect("the widths fit"));
-        let gradients = GradientsParams::from_grads(loss.backward(), &core);
-        model = Some(optimizer.step(1e-4, core, gradients));
+        model = Some(optimize(core, loss.backward()));
     }))
 }
 
@@ -113,11 +126,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (name, config) in models() {
         print!("| {name} |");
         for graph in [&batch, &large] {
-            let ours = step(&config, graph, FusedAdam::init())?;
-            print!(
-                " {ours:.1} | {:.1} |",
-                portable.run(|| step(&config, graph, AdamConfig::new().init()))?
-            );
+            let ours = step(&config, graph, fused_adam())?;
+            print!(" {ours:.1} | {:.1} |", portable.run(|| step(&config, graph, burns_adam()))?);
         }
         println!();
     }

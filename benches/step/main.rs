@@ -8,7 +8,6 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
-use graphnets::burn::optim::GradientsParams;
 use graphnets::ops::{Execution, FusedAdam, Recompute, instruction_set, mean_square};
 use graphnets::prelude::*;
 use safetensors::SafeTensors;
@@ -72,15 +71,14 @@ fn measure(name: &str, arguments: &Arguments) -> Result<serde_json::Value, Box<d
     }
     let trains = arguments.mode == Mode::Train;
     let mut model = Some(if trains { core.train() } else { core });
-    let mut adam = FusedAdam::init();
+    let mut adam = FusedAdam::new();
     let mut inputs = inputs.iter().cycle();
 
     let mut step = || -> Result<(f32, f64), ModelError> {
         let (start, mut core) = (Instant::now(), model.take().expect("a step puts the model back"));
         let loss = loss(core.forward(inputs.next().expect("there is an input"))?);
         if trains {
-            let gradients = GradientsParams::from_grads(loss.backward(), &core);
-            core = adam.step(1e-4, core, gradients);
+            core = adam.step(1e-4, core, loss.backward());
         }
         model = Some(core);
         Ok((loss.into_scalar(), start.elapsed().as_secs_f64()))

@@ -16,7 +16,9 @@ pub struct Workload {
     pub graphs: usize,
     pub nodes: usize,
     pub edges: usize,
-    pub width: usize,
+    width: Option<usize>,
+    /// Of the edges, nodes and globals, in place of one width for all.
+    widths: Option<[usize; 3]>,
     steps: usize,
     shared: bool,
     pub globals: bool,
@@ -52,13 +54,28 @@ impl Workload {
         let mut named: HashMap<String, Self> = serde_json::from_str(NAMED)?;
         let unknown =
             |error| format!("a workload is one of {:?}, or JSON ({error})", Self::names());
-        Ok(named.remove(text).map_or_else(|| serde_json::from_str(text).map_err(unknown), Ok)?)
+        let workload =
+            named.remove(text).map_or_else(|| serde_json::from_str(text).map_err(unknown), Ok)?;
+        let widths = workload.widths.or(workload.width.map(|width| [width; 3]));
+        Ok(Self { widths: Some(widths.ok_or("a workload needs `width` or `widths`")?), ..workload })
+    }
+
+    /// 0 for absent globals.
+    fn width(&self, level: Level) -> usize {
+        let present = self.globals || level != Level::Globals;
+        self.widths.filter(|_| present).map_or(0, |widths| widths[level as usize])
     }
 
     pub fn core(&self) -> CoreConfig {
-        let mlp = MlpConfig::new(vec![self.width; self.layers.unwrap_or(3)]);
-        let full = BlockConfig::full(mlp.with_activation(self.activation).with_layer_norm(true));
-        let block = if self.globals { full } else { full.without(Level::Globals) };
+        let mlp = |level| {
+            let mlp = MlpConfig::new(vec![self.width(level); self.layers.unwrap_or(3)]);
+            mlp.with_activation(self.activation).with_layer_norm(true)
+        };
+        let mut block = BlockConfig::from(EdgeBlockConfig::new(mlp(Level::Edges)))
+            .with_nodes(NodeBlockConfig::new(mlp(Level::Nodes)));
+        if self.globals {
+            block = block.with_globals(GlobalBlockConfig::new(mlp(Level::Globals)));
+        }
         let block = block.with_aggregation(self.aggregate.clone()).with_residual(true);
         if self.shared {
             CoreConfig::shared(block, self.steps)
@@ -69,9 +86,10 @@ impl Workload {
 
     /// The multiply-adds of one forward pass, with tables multiplied before they are gathered.
     pub fn multiply_adds(&self) -> usize {
-        let (later, globals) = (self.layers.unwrap_or(3) - 1, usize::from(self.globals));
-        let rows = self.edges * (1 + later) + self.nodes * (4 + later) + globals * (5 + later);
-        rows * self.graphs * self.steps * self.width * self.width
+        let ([e, v, u], layers) = (Level::ALL.map(|x| self.width(x)), self.layers.unwrap_or(3));
+        let of_edges = self.edges * layers * e * e;
+        let of_nodes = self.nodes * v * (3 * e + layers * v);
+        (of_edges + of_nodes + u * (2 * (e + v) + layers * u)) * self.graphs * self.steps
     }
 
     pub fn inputs(&self, device: &Device) -> Result<Vec<Graph>, GraphError> {
@@ -91,13 +109,11 @@ impl Workload {
         let mut graph = Graph::new(Topology::batch(&parts?)?);
         for level in Level::ALL.into_iter().filter(|&level| self.globals || level != Level::Globals)
         {
-            let rows = graph.topology().count(level);
+            let (rows, width) = (graph.topology().count(level), self.width(level));
             let values: Vec<f32> =
-                (0..rows * self.width).map(|_| generator.sample(StandardNormal)).collect();
-            graph = graph.with(
-                level,
-                Tensor::from_data(TensorData::new(values, [rows, self.width]), device),
-            )?;
+                (0..rows * width).map(|_| generator.sample(StandardNormal)).collect();
+            graph = graph
+                .with(level, Tensor::from_data(TensorData::new(values, [rows, width]), device))?;
         }
         Ok(graph)
     }

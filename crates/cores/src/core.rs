@@ -4,6 +4,7 @@ use burn::Tensor;
 use burn::module::{Content, Module, ModuleDisplay};
 use graphnets_blocks::{Block, BlockConfig, Configured, GraphNetwork, Init, ModelError};
 use graphnets_graph::{Graph, Level, Widths};
+use graphnets_ops::TiedWeights;
 use serde::{Deserialize, Serialize};
 
 /// Describes a [`Core`].
@@ -125,7 +126,7 @@ impl Core {
         self.blocks.last().map_or(self.input, Block::output_widths)
     }
 
-    /// The graph after each step.
+    /// The graph after each step. They share one tape, so add their losses before `backward`.
     pub fn forward_every_step(&self, graph: &Graph) -> Result<Vec<Graph>, ModelError> {
         let mut outputs = Vec::new();
         self.forward_observed(graph, |_, output| {
@@ -152,8 +153,10 @@ impl Core {
         context: Option<&Graph>,
         mut observe: impl FnMut(usize, &Graph) -> Result<(), ModelError>,
     ) -> Result<Graph, ModelError> {
+        let mut tied = (self.steps() > self.blocks.len()).then(TiedWeights::default);
         for (step, block) in self.blocks.iter().cycle().take(self.steps()).enumerate() {
-            state = block.forward_with(&state, context)?;
+            let forward = || block.forward_with(&state, context);
+            state = tied.as_mut().map_or_else(forward, |tied| tied.run(forward))?;
             observe(step, &state)?;
         }
         Ok(state)

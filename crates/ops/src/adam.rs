@@ -1,8 +1,11 @@
-//! burn's Adam, with a kernel of its own on the CPU.
+//! Adam for a whole module, with a kernel of its own on the CPU.
+
+use std::collections::HashMap;
 
 use burn::Tensor;
-use burn::optim::{Adam, AdamConfig, AdamState, AdaptiveMomentumState, ModuleOptimizer, Optimizer};
-use burn::tensor::Device;
+use burn::module::{Module, ModuleMapper, Param, ParamId};
+use burn::optim::GradientsParams;
+use burn::tensor::Gradients;
 
 use crate::cpu;
 use crate::execution::takes_cpu_kernels;
@@ -10,12 +13,32 @@ use crate::execution::takes_cpu_kernels;
 const BETAS: [f32; 2] = [0.9, 0.999];
 const EPSILON: f32 = 1e-8;
 
-/// Adam with β = (0.9, 0.999) and ε = 10⁻⁸, as a burn optimiser.
+/// Adam with β = (0.9, 0.999) and ε = 10⁻⁸, for any burn module on any device.
 ///
-/// It has the state of burn's Adam, and is burn's Adam on every device but the CPU. There it
-/// updates each tensor in one pass instead of a dozen.
-#[derive(Clone)]
-pub struct FusedAdam(Adam);
+/// On the CPU it updates each tensor in one pass, where burn's Adam takes a dozen. It also leaves
+/// out the bookkeeping of burn's optimisers, which is a tenth of a small model's step.
+///
+/// ```
+/// # use burn::{Tensor, module::Param, tensor::Device};
+/// use graphnets_ops::FusedAdam;
+///
+/// let mut model = Param::from_tensor(Tensor::<1>::ones([1], &Device::flex().autodiff()));
+/// let mut adam = FusedAdam::new();
+/// let gradients = model.val().square().backward();
+/// model = adam.step(0.25, model, gradients);
+/// assert!((model.val().into_scalar::<f32>() - 0.75).abs() < 1e-6);
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct FusedAdam(HashMap<ParamId, History>);
+
+/// What Adam remembers of one parameter.
+#[derive(Debug, Clone, Default)]
+struct History {
+    /// β₁ and β₂, each to the power of the number of steps.
+    decays: [f64; 2],
+    /// The running means of the gradient and of its square, flattened.
+    moments: Option<[Tensor<1>; 2]>,
+}
 
 /// The constants of one step, with the bias corrections folded in.
 #[derive(Clone, Copy)]
@@ -25,41 +48,101 @@ pub(crate) struct Rates {
     pub epsilon: f32,
 }
 
-impl FusedAdam {
-    /// The optimiser, for a whole module.
-    pub fn init() -> ModuleOptimizer {
-        let config = AdamConfig::new().with_beta_1(BETAS[0]).with_beta_2(BETAS[1]);
-        Self(config.with_epsilon(EPSILON).build()).into()
+/// The gradients of a module: those that `backward` gives, or burn's `GradientsParams`.
+pub trait ParameterGradients {
+    /// Takes out the gradient of a parameter, if there is one.
+    fn take<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) -> Option<Tensor<D>>;
+}
+
+impl ParameterGradients for Gradients {
+    fn take<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) -> Option<Tensor<D>> {
+        parameter.is_require_grad().then(|| parameter.grad_remove(self))?
     }
 }
 
-impl Optimizer for FusedAdam {
-    type State<const D: usize> = AdamState<D>;
+impl ParameterGradients for GradientsParams {
+    fn take<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) -> Option<Tensor<D>> {
+        self.remove(parameter.id)
+    }
+}
 
+impl FusedAdam {
+    /// An optimiser that has taken no step.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Moves each parameter that has a gradient, and leaves the others alone.
+    pub fn step<M: Module>(
+        &mut self,
+        learning_rate: f64,
+        model: M,
+        gradients: impl ParameterGradients,
+    ) -> M {
+        model.map(&mut Stepper { adam: self, learning_rate, gradients })
+    }
+}
+
+struct Stepper<'a, G> {
+    adam: &'a mut FusedAdam,
+    learning_rate: f64,
+    gradients: G,
+}
+
+impl<G: ParameterGradients> ModuleMapper for Stepper<'_, G> {
+    fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        let Some(gradient) = self.gradients.take(&parameter) else { return parameter };
+        let history = self.adam.0.entry(parameter.id).or_default();
+        parameter.map(|weights| history.step(self.learning_rate, weights, gradient))
+    }
+}
+
+impl History {
     fn step<const D: usize>(
-        &self,
+        &mut self,
         rate: f64,
         weights: Tensor<D>,
         gradient: Tensor<D>,
-        state: Option<AdamState<D>>,
-    ) -> (Tensor<D>, Option<AdamState<D>>) {
-        let AdaptiveMomentumState { time, moment_1, moment_2, .. } = match state {
-            Some(state) if takes_cpu_kernels(&weights) => state.momentum,
-            _ => return self.0.step(rate, weights, gradient, state),
-        };
-        let [first, second] = BETAS.map(|beta| 1.0 - beta.powi(time as i32 + 1));
-        let (step, epsilon) = (rate as f32 * second.sqrt() / first, EPSILON * second.sqrt());
-        let rates = Rates { betas: BETAS, step, epsilon };
-        let [weights, moment_1, moment_2] =
-            cpu::adam_step([weights, moment_1, moment_2], gradient, rates);
-        (weights, Some(AdamState::new(AdaptiveMomentumState::new(time + 1, moment_1, moment_2))))
+    ) -> Tensor<D> {
+        let moments = self.moments.take().unwrap_or_else(|| {
+            self.decays = [1.0; 2];
+            [(); 2].map(|()| gradient.zeros_like().reshape([-1]))
+        });
+        self.decays = [0, 1].map(|k| self.decays[k] * f64::from(BETAS[k]));
+        let (first, second) = (1.0 - self.decays[0], (1.0 - self.decays[1]).sqrt());
+        let (step, epsilon) = ((rate * second / first) as f32, EPSILON * second as f32);
+        let fast = takes_cpu_kernels(&gradient) && takes_cpu_kernels(&moments[0]);
+        let update = if fast { cpu::adam_step } else { portable_step };
+        let (weights, moments) =
+            update(weights, moments, gradient, Rates { betas: BETAS, step, epsilon });
+        self.moments = Some(moments);
+        weights
     }
+}
 
-    fn to_device<const D: usize>(state: AdamState<D>, device: &Device) -> AdamState<D> {
-        if state.momentum.moment_1.device() == *device {
-            state
-        } else {
-            Adam::to_device(state, device)
-        }
-    }
+fn portable_step<const D: usize>(
+    weights: Tensor<D>,
+    moments: [Tensor<1>; 2],
+    gradient: Tensor<D>,
+    Rates { betas: [beta_1, beta_2], step, epsilon }: Rates,
+) -> (Tensor<D>, [Tensor<1>; 2]) {
+    let [first, second] = moments.map(|moment| moment.to_device(&gradient.device()));
+    let gradient: Tensor<1> = gradient.reshape([-1]);
+    let first = first * beta_1 + gradient.clone() * (1.0 - beta_1);
+    let second = second * beta_2 + gradient.square() * (1.0 - beta_2);
+    let change = first.clone() * step / (second.clone().sqrt() + epsilon);
+    let change = change.reshape(weights.dims());
+    (revalued(weights, |values| values - change), [first, second])
+}
+
+/// Changes the values of a parameter off the tape, and leaves it tracked as it was.
+pub(crate) fn revalued<const D: usize>(
+    weights: Tensor<D>,
+    change: impl FnOnce(Tensor<D>) -> Tensor<D>,
+) -> Tensor<D> {
+    let (tracked, strategy) =
+        (weights.is_require_grad(), weights.gradient_checkpointing_strategy());
+    let values = change(weights.inner());
+    let Some(strategy) = strategy else { return values };
+    values.autodiff().with_gradient_checkpointing_strategy(strategy).set_require_grad(tracked)
 }

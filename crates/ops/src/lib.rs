@@ -20,8 +20,8 @@ mod statistics;
 mod update;
 
 pub use activation::Activation;
-pub use adam::FusedAdam;
-pub use cpu::{instruction_set, release_buffers};
+pub use adam::{FusedAdam, ParameterGradients};
+pub use cpu::{TiedWeights, instruction_set, release_buffers};
 pub use dropout::{DropoutMask, set_dropout_step};
 pub use execution::{Execution, Recompute};
 pub use index::{Index, IndexError};

@@ -28,7 +28,8 @@ pub struct Trainer {
     schedule: Schedule,
     clip_norm: Option<f64>,
     patience: Option<usize>,
-    optimizer: ModuleOptimizer,
+    /// Without one, it is [`FusedAdam`].
+    optimizer: Option<ModuleOptimizer>,
     seed: u64,
     progress: bool,
 }
@@ -42,7 +43,7 @@ impl Default for Trainer {
             schedule: Schedule::Cosine { warm_up: 0.02 },
             clip_norm: Some(1.0),
             patience: None,
-            optimizer: FusedAdam::init(),
+            optimizer: None,
             seed: 0,
             progress: true,
         }
@@ -87,7 +88,7 @@ impl Trainer {
 
     /// Uses any of burn's optimisers, such as `AdamWConfig::new().init()`.
     pub fn with_optimizer(self, optimizer: impl Into<ModuleOptimizer>) -> Self {
-        Self { optimizer: optimizer.into(), ..self }
+        Self { optimizer: Some(optimizer.into()), ..self }
     }
 
     /// Sets the seed of the order of the examples, and of the dropout masks.
@@ -110,7 +111,8 @@ impl Trainer {
     ) -> Result<Trained<M>, TrainError> {
         self.check(&model, validation.count())?;
         let validation: Vec<_> = batches(validation, self.batch_size).collect::<Result<_, _>>()?;
-        let (device, mut optimizer) = (device_of(&model), self.optimizer.clone());
+        let device = device_of(&model);
+        let (mut optimizer, mut adam) = (self.optimizer.clone(), FusedAdam::new());
         let mut trained = Trained { model: model.valid(), history: Vec::new(), best_epoch: 0 };
         let mut model = trained.model.clone().train();
         let steps = self.epochs.saturating_mul(training.count().div_ceil(self.batch_size));
@@ -128,7 +130,10 @@ impl Trainer {
                     let outputs = model.forward_supervised(&input_on(&device, &batch))?;
                     let (loss, gradients) = self.gradients(&model, &outputs, &batch, epoch)?;
                     let rate = self.learning_rate * self.schedule.factor(step, steps);
-                    model = optimizer.step(rate, model, gradients);
+                    model = match &mut optimizer {
+                        Some(optimizer) => optimizer.step(rate, model, gradients),
+                        None => adam.step(rate, model, gradients),
+                    };
                     losses.push(loss);
                 }
                 step += 1;

@@ -83,6 +83,9 @@ impl Shelf {
 
 impl Buffer {
     pub fn new(len: usize) -> Self {
+        if len == 0 {
+            return Self::default();
+        }
         let size = rounded_up(len + LINE);
         let reused = shelf().take(size);
         let block = reused.unwrap_or_else(|| with_huge_pages(vec![0.0; size]));

@@ -9,7 +9,6 @@ use super::team;
 pub(super) const ROW_GROUP: usize = 48;
 /// Multiply-adds that are worth handing to another thread.
 const LEAST_WORK: usize = 1 << 18;
-const MOST_CHUNKS: usize = 256;
 
 /// A division of rows that depends on the shape alone, so that sums over it have the same bits
 /// on any number of threads.
@@ -23,7 +22,7 @@ impl Chunks {
     /// `work` is the cost of one row, in multiply-adds.
     pub fn new(rows: usize, work: usize, least_rows: usize) -> Self {
         let least_rows = least_rows.max(LEAST_WORK / work.max(1)).max(ROW_GROUP);
-        Self { rows, count: 1 << (rows / least_rows).clamp(1, MOST_CHUNKS).ilog2() }
+        Self { rows, count: 1 << (rows / least_rows).clamp(1, team::MOST_TASKS).ilog2() }
     }
 
     /// For a kernel that only moves rows of this width through memory.
@@ -56,7 +55,7 @@ pub(super) fn tiles(rows: Range<usize>, size: usize) -> impl Iterator<Item = Ran
     rows.clone().step_by(size).map(move |start| start..rows.end.min(start + size))
 }
 
-/// The next tile of a chunk that ends at `end`. It is empty after the last.
-pub(super) fn tile_after(tile: &Range<usize>, end: usize) -> Range<usize> {
-    tile.end..end.min(tile.end + tile.len())
+/// The next tile of rows that stop at `end`. It is empty after the last.
+pub(super) fn tile_after(tile: &Range<usize>, size: usize, end: usize) -> Range<usize> {
+    tile.end..end.min(tile.end + size)
 }

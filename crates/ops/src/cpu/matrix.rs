@@ -1,7 +1,7 @@
 //! A flex tensor as rows of floats.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use burn::backend::flex::{FlexTensor, Layout};
 use burn::tensor::{Bytes, DType, Shape};
@@ -26,7 +26,7 @@ unsafe impl Sync for Matrix {}
 
 #[derive(Clone, Copy)]
 pub(super) struct Dims {
-    pub height: usize,
+    height: usize,
     width: usize,
     /// Whether the tensor has rank 1, and so is a single row.
     flat: bool,
@@ -71,6 +71,12 @@ impl Matrix {
     pub fn unwritten(dims: impl Into<Dims>) -> Self {
         let dims = dims.into();
         Self::new(Arc::new(Buffer::new(dims.height * dims.width).into_bytes()), dims)
+    }
+
+    /// A matrix without values, which costs no allocation.
+    pub fn empty() -> Self {
+        static EMPTY: LazyLock<Matrix> = LazyLock::new(|| Matrix::unwritten([0, 0]));
+        EMPTY.clone()
     }
 
     pub fn zeros(dims: impl Into<Dims>) -> Self {

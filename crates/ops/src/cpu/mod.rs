@@ -27,6 +27,7 @@ mod team;
 mod update;
 
 pub(crate) use adam::adam_step;
+pub use autodiff::TiedWeights;
 pub(crate) use autodiff::is_flex;
 pub use buffer::release_buffers;
 pub(crate) use elementwise::{activate, softmax};
@@ -34,3 +35,6 @@ pub(crate) use loss::mean_square;
 pub(crate) use segment::{concat, head_dots, reduce, weighted_sum};
 pub use simd::instruction_set;
 pub(crate) use update::{can_fuse, update};
+
+/// A list that is usually short. On small graphs, allocating such lists outweighs the arithmetic.
+type Few<T> = smallvec::SmallVec<[T; 4]>;

@@ -1,8 +1,10 @@
 //! Weights in the layout that the product reads.
 
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+
 use super::buffer::Buffer;
 use super::rows::Rows;
-use super::simd::{lanes, padded};
+use super::simd::{Lanes, MOST_LANES, Span, lanes, padded};
 
 /// The columns that one register block covers.
 pub(super) fn panel_width() -> usize {
@@ -31,14 +33,16 @@ impl<'a> Packed<'a> {
         }
         Self::build(depth, width, |first, columns, panel| {
             for (row, out) in panel.chunks_exact_mut(padded(columns)).enumerate() {
-                out[..columns].copy_from_slice(&weight.row(row)[first..][..columns]);
+                let (out, padding) = out.split_at_mut(columns);
+                out.copy_from_slice(&weight.row(row)[first..][..columns]);
+                padding.fill(0.0);
             }
         })
     }
 
     pub fn transposed(weight: Rows) -> Self {
         Self::build(weight.width(), weight.len(), |first, columns, panel| {
-            transpose(weight.slice(first..first + columns), panel, padded(columns));
+            transpose(weight.slice(first..first + columns), panel);
         })
     }
 
@@ -48,9 +52,6 @@ impl<'a> Packed<'a> {
         for first in (0..width).step_by(panel_width()) {
             let columns = panel_width().min(width - first);
             let panel = &mut values[first * depth..][..depth * padded(columns)];
-            if columns < padded(columns) {
-                panel.fill(0.0);
-            }
             fill(first, columns, panel);
         }
         Self::Panels { values, depth, width }
@@ -77,39 +78,49 @@ impl<'a> Packed<'a> {
     }
 }
 
-/// Row `r` of `rows` becomes column `r` of `out`.
-fn transpose(rows: Rows, out: &mut [f32], stride: usize) {
-    const SIDE: usize = 4;
-    let (height, width) = (rows.len() / SIDE * SIDE, rows.width() / SIDE * SIDE);
-    for top in (0..height).step_by(SIDE) {
-        let [a, b, c, d] =
-            [0, 1, 2, 3].map(|row| &rows.row(top + row).as_chunks::<SIDE>().0[..width / SIDE]);
-        for (left, out) in out.chunks_exact_mut(SIDE * stride).take(width / SIDE).enumerate() {
-            for (out, row) in out
-                .chunks_exact_mut(stride)
-                .zip(transposed_square([a[left], b[left], c[left], d[left]]))
-            {
-                out[top..top + SIDE].copy_from_slice(&row);
+/// Row `r` of `rows` becomes column `r` of `out`, whose rows are padded with zeros.
+fn transpose(rows: Rows, out: &mut [f32]) {
+    let (first, step) = rows.layout().expect("the rows are consecutive");
+    let (width, stride) = (rows.width(), padded(rows.len()));
+    assert!(out.len() >= width * stride);
+    vectorised!(|simd| for down in simd.spans(rows.len()) {
+        for across in simd.spans(width) {
+            let from = first.wrapping_add(down.start * step + across.start);
+            let to = out[across.start * stride + down.start..].as_mut_ptr();
+            let (whole, shape) = ([simd.lanes(); 2], [down.len, across.len]);
+            // SAFETY: the square lies within the rows, and its padded image within `out`.
+            unsafe {
+                // With a constant shape, the square stays in registers.
+                match shape == whole {
+                    true => transpose_square(simd, whole, (from, step), (to, stride)),
+                    false => transpose_square(simd, shape, (from, step), (to, stride)),
+                }
             }
         }
-    }
-    for row in if width < rows.width() { 0 } else { height }..rows.len() {
-        for column in if row < height { width } else { 0 }..rows.width() {
-            out[column * stride + row] = rows.row(row)[column];
-        }
-    }
+    });
 }
 
+/// # Safety
+/// `from` must have `height` rows of `width` floats, and `to` must have `width` whole vectors,
+/// each with the given stride.
 #[inline(always)]
-fn transposed_square(square: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::{__m128, _MM_TRANSPOSE4_PS};
-        let [mut a, mut b, mut c, mut d]: [__m128; 4] = bytemuck::cast(square);
-        // SAFETY: every x86-64 processor has SSE.
-        unsafe { _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d) };
-        bytemuck::cast([a, b, c, d])
+#[expect(clippy::needless_range_loop, reason = "plain loops unroll into registers")]
+unsafe fn transpose_square<S: Lanes>(
+    simd: S,
+    [height, width]: [usize; 2],
+    from: (*const f32, usize),
+    to: (*mut f32, usize),
+) {
+    let (mut square, lanes) = ([simd.splat(0.0); MOST_LANES], simd.lanes());
+    for row in 0..height {
+        // SAFETY: the caller promises this row.
+        let values = unsafe { from_raw_parts(from.0.add(row * from.1), width) };
+        square[row] = Span { simd, start: 0, len: width }.load(values);
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    std::array::from_fn(|column| square.map(|row| row[column]))
+    let square = simd.transposed(square);
+    for row in 0..width {
+        // SAFETY: and this one.
+        let values = unsafe { from_raw_parts_mut(to.0.add(row * to.1), lanes) };
+        Span { simd, start: 0, len: lanes }.store(values, square[row]);
+    }
 }

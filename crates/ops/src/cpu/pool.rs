@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::buffer::Buffer;
 use super::chunks::Chunks;
 use super::matrix::Matrix;
 use super::rows::{Rows, SharedRows};
@@ -17,28 +18,9 @@ pub(super) struct Pool<'a> {
     index: &'a Index,
     reduction: Reduction,
     chunks: Chunks,
-    totals: Cells,
-    carries: Cells,
-}
-
-/// Values, and for a maximum or a minimum how many rows tie for each.
-struct Cells {
-    values: Matrix,
-    ties: Matrix,
-}
-
-impl Cells {
-    fn new(rows: usize, width: usize, reduction: Reduction) -> Self {
-        let tie_width = if sign(reduction).is_some() { width } else { 0 };
-        Self {
-            values: Matrix::unwritten([rows, width]),
-            ties: Matrix::unwritten([rows, tie_width]),
-        }
-    }
-
-    fn shared(&mut self) -> [SharedRows<'_>; 2] {
-        [self.values.shared(), self.ties.shared()]
-    }
+    totals: Pooled,
+    /// The values of every chunk but the first, and then their ties.
+    carries: Buffer,
 }
 
 /// The factor that turns this reduction into a maximum, if there is one.
@@ -52,46 +34,62 @@ fn sign(reduction: Reduction) -> Option<f32> {
 
 impl<'a> Pool<'a> {
     pub fn new(index: &'a Index, reduction: Reduction, width: usize, chunks: Chunks) -> Self {
-        let totals = Cells::new(index.segments(), width, reduction);
-        let carries = Cells::new(chunks.count(), width, reduction);
+        let cells = || Matrix::unwritten([index.segments(), width]);
+        let totals = Pooled { values: cells(), ties: sign(reduction).map(|_| cells()) };
+        let carries = Buffer::new((chunks.count() - 1) * totals.widths().iter().sum::<usize>());
         Self { index, reduction, chunks, totals, carries }
     }
 
     pub fn shared(&mut self) -> SharedPool<'_> {
+        let ([width, tie_width], count) = (self.totals.widths(), self.chunks.count() - 1);
+        let (values, ties) = self.carries.split_at_mut(count * width);
         SharedPool {
             offsets: self.index.offsets(),
             sign: sign(self.reduction),
             chunks: self.chunks,
             totals: self.totals.shared(),
-            carries: self.carries.shared(),
+            carries: [
+                SharedRows::new(values, count, width),
+                SharedRows::new(ties, count, tie_width),
+            ],
         }
     }
 
     /// To be called when every row has been added.
-    pub fn finish(self) -> Pooled {
-        let Self { index, reduction, chunks, mut totals, carries } = self;
-        let (offsets, width) = (index.offsets(), totals.values.width());
+    pub fn finish(mut self) -> Pooled {
+        let Self { index, reduction, chunks, .. } = self;
+        let (offsets, width) = (index.offsets(), self.totals.values.width());
         if index.rows() == 0 {
-            totals.values.values_mut().fill(0.0);
+            self.totals.values.values_mut().fill(0.0);
         }
+        let shared = (chunks.count() > 1).then(|| self.shared());
         for chunk in 1..chunks.count() {
             let start = chunks.range(chunk).start;
             let next = first_segment_from(offsets, start);
-            if offsets[next] as usize > start {
-                let tie_width = totals.ties.width();
-                let values = &mut totals.values.values_mut()[(next - 1) * width..][..width];
-                let ties = &mut totals.ties.values_mut()[(next - 1) * tie_width..][..tie_width];
-                let carry = carries.values.rows().slice(chunk..chunk + 1);
-                let counts = Some(carries.ties.rows().row(chunk));
-                vectorised!(|simd| {
-                    fold(simd, width, sign(reduction), carry, counts, [values, ties], false)
-                });
+            if let Some(pool) = shared.as_ref().filter(|_| offsets[next] as usize > start) {
+                // SAFETY: the pool is ours alone, and these two claims end with the fold.
+                let (cells, [carry, counts]) =
+                    unsafe { (claim(&pool.totals, next - 1), claim(&pool.carries, chunk - 1)) };
+                let carry = Rows::repeated(carry, 1);
+                vectorised!(|simd| fold(simd, width, pool.sign, carry, Some(counts), cells, false));
             }
         }
-        let Cells { values, ties } = totals;
-        let values = if reduction == Reduction::Mean { per_row(&values, index) } else { values };
-        Pooled { values, ties: sign(reduction).map(|_| ties) }
+        if reduction == Reduction::Mean {
+            self.totals.values = per_row(&self.totals.values, index);
+        }
+        self.totals
     }
+}
+
+/// One row of the values, and the same of the ties.
+///
+/// # Safety
+/// No other live claim may include the row.
+#[inline(always)]
+#[expect(clippy::mut_from_ref)]
+unsafe fn claim<'a>(cells: &'a [SharedRows; 2], row: usize) -> [&'a mut [f32]; 2] {
+    // SAFETY: the caller keeps others out.
+    unsafe { [cells[0].claim_block(row..row + 1), cells[1].claim_block(row..row + 1)] }
 }
 
 /// The first segment that starts at or after this row.
@@ -107,13 +105,23 @@ fn per_row(values: &Matrix, index: &Index) -> Matrix {
     })
 }
 
-/// A finished reduction.
+/// The result of a reduction.
 pub(super) struct Pooled {
     pub values: Matrix,
+    /// For a maximum or a minimum, how many rows tie for each value.
     ties: Option<Matrix>,
 }
 
 impl Pooled {
+    fn widths(&self) -> [usize; 2] {
+        [self.values.width(), self.ties.as_ref().map_or(0, Matrix::width)]
+    }
+
+    fn shared(&mut self) -> [SharedRows<'_>; 2] {
+        let no_ties = SharedRows::new(&mut [], self.values.height(), 0);
+        [self.values.shared(), self.ties.as_mut().map_or(no_ties, Matrix::shared)]
+    }
+
     /// What the backward pass needs.
     pub fn adjoint(&self, index: &Index, reduction: Reduction) -> Adjoint {
         let extremes = self.ties.clone().map(|ties| (self.values.clone(), ties));
@@ -191,12 +199,13 @@ impl Inlet<'_> {
         self.segment = vectorised!(|simd, width| {
             while segment + 1 < offsets.len() && (offsets[segment] as usize) < limit {
                 let (from, to) = (offsets[segment] as usize, offsets[segment + 1] as usize);
-                let (cells, row) =
-                    if segment < owned { (&pool.carries, chunk) } else { (&pool.totals, segment) };
-                // SAFETY: only this chunk writes its carry, and the segments that start in it.
-                let cells = unsafe {
-                    [cells[0].claim_block(row..row + 1), cells[1].claim_block(row..row + 1)]
+                let (cells, row) = if segment < owned {
+                    (&pool.carries, chunk - 1)
+                } else {
+                    (&pool.totals, segment)
                 };
+                // SAFETY: only this chunk writes its carry, and the segments that start in it.
+                let cells = unsafe { claim(cells, row) };
                 let run = tile.slice(from.max(start) - start..to.min(end) - start);
                 fold(simd, width, sign, run, None, cells, from >= start || opens_chunk);
                 if to > end {

@@ -2,7 +2,7 @@
 
 use std::slice::from_raw_parts;
 
-use super::lookahead::Upcoming;
+use super::lookahead::{Share, fetch_line};
 use super::packed::{Packed, panel_width};
 use super::rows::{Rows, RowsMut};
 use super::simd::{Lanes, Span, lanes, padded};
@@ -23,13 +23,19 @@ pub(super) struct Sum<'a, 'b> {
     pub accumulate: bool,
     pub addends: &'b [Rows<'b>],
     pub finish: Finish<'b>,
-    /// Rows that will be needed soon. They are fetched a few at a time, behind the arithmetic.
-    pub ahead: &'b [Upcoming<'b>],
+    /// Rows that will be needed soon. They are fetched behind the arithmetic.
+    pub ahead: Share<'b>,
 }
 
 impl<'a> Sum<'a, '_> {
     pub fn into(out: RowsMut<'a>) -> Self {
-        Self { out, accumulate: false, addends: &[], finish: Finish::Plain, ahead: &[] }
+        Self {
+            out,
+            accumulate: false,
+            addends: &[],
+            finish: Finish::Plain,
+            ahead: Share::default(),
+        }
     }
 
     /// The product is `left` × `right`.
@@ -86,7 +92,7 @@ impl<'a> Sum<'a, '_> {
             } else {
                 blocks_of!(6, 4)
             }
-            self.ahead = &[];
+            self.ahead.scattered = &[];
         }
     }
 }
@@ -129,8 +135,9 @@ impl Panel<'_> {
             spans[v] =
                 Span { simd, start: v * lanes, len: if v + 1 < V { lanes } else { last_len } };
         }
+        let pace = sum.ahead.runs.map_or(0, |runs| runs.pace(R * V * lanes));
         for row in (0..out.len()).step_by(R) {
-            for rows in sum.ahead {
+            for rows in sum.ahead.scattered {
                 rows.fetch(row..row + R);
             }
             // A short last block repeats its last row, which is then stored again unchanged.
@@ -163,19 +170,31 @@ impl Panel<'_> {
 
             // SAFETY: the caller promises these rows.
             let lefts = unsafe { left.starts(&places) };
-            for k in 0..depth {
-                // SAFETY: the caller promises `depth` rows of `V` vectors.
-                let right = unsafe { from_raw_parts(right.add(k * stride), V * lanes) };
-                let mut weights = [zero; V];
-                for v in 0..V {
-                    weights[v] = Span { simd, start: v * lanes, len: lanes }.load(right);
-                }
-                for r in 0..R {
-                    // SAFETY: the caller promises `depth` steps from each left row.
-                    let factor = simd.splat(unsafe { *lefts[r].add(k * step) });
+            macro_rules! step {
+                ($k:ident) => {{
+                    // SAFETY: the caller promises `depth` rows of `V` vectors.
+                    let right = unsafe { from_raw_parts(right.add($k * stride), V * lanes) };
+                    let mut weights = [zero; V];
                     for v in 0..V {
-                        block[r][v] = factor.mul_add(weights[v], block[r][v]);
+                        weights[v] = Span { simd, start: v * lanes, len: lanes }.load(right);
                     }
+                    for r in 0..R {
+                        // SAFETY: the caller promises `depth` steps from each left row.
+                        let factor = simd.splat(unsafe { *lefts[r].add($k * step) });
+                        for v in 0..V {
+                            block[r][v] = factor.mul_add(weights[v], block[r][v]);
+                        }
+                    }
+                }};
+            }
+            if let Some(start) = sum.ahead.runs.and_then(|runs| runs.advance(depth * pace)) {
+                for k in 0..depth {
+                    fetch_line(start + k * pace);
+                    step!(k);
+                }
+            } else {
+                for k in 0..depth {
+                    step!(k);
                 }
             }
 

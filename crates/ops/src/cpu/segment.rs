@@ -83,7 +83,7 @@ impl Reader<'_> {
 
     /// The tile after this one, unless it is in cache or its rows repeat.
     pub fn upcoming(&self, places: &Range<usize>) -> Option<Upcoming<'_>> {
-        self.distant.then(|| self.tile(&tile_after(places, self.places.end)).into())
+        self.distant.then(|| self.tile(&tile_after(places, places.len(), self.places.end)).into())
     }
 }
 

@@ -83,6 +83,8 @@ pub(super) fn padded(width: usize) -> usize {
     (width + spare) & !spare
 }
 
+pub(super) const MOST_LANES: usize = 16;
+
 /// An instruction set. pulp's own partial loads go through a jump table, which is too slow here.
 pub(super) trait Lanes: Simd {
     #[inline(always)]
@@ -93,6 +95,31 @@ pub(super) trait Lanes: Simd {
     #[inline(always)]
     fn store_first(self, values: &mut [f32], vector: Self::f32s) {
         self.partial_store_f32s(values, vector);
+    }
+
+    /// The lanes of `a` and `b` in turn: a₀ b₀ a₁ b₁ and so on.
+    #[inline(always)]
+    fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
+        let (pair, mut zipped) = ([a, b], [a, b]);
+        let lanes: &[f32] = bytemuck::cast_slice(&pair);
+        for (place, lane) in bytemuck::cast_slice_mut(&mut zipped).iter_mut().enumerate() {
+            *lane = lanes[place % 2 * Self::F32_LANES + place / 2];
+        }
+        zipped
+    }
+
+    /// Transposes the square of the first vectors, as many as there are lanes.
+    #[inline(always)]
+    fn transposed(self, mut square: [Vector<Self>; MOST_LANES]) -> [Vector<Self>; MOST_LANES] {
+        let half = Self::F32_LANES / 2;
+        for _ in 0..Self::F32_LANES.ilog2() {
+            let rows = square;
+            for row in 0..half {
+                [square[2 * row].1, square[2 * row + 1].1] =
+                    self.zip(rows[row].1, rows[row + half].1);
+            }
+        }
+        square
     }
 
     #[inline(always)]
@@ -148,6 +175,16 @@ mod x86 {
             // SAFETY: as above.
             unsafe { _mm512_mask_storeu_ps(values.as_mut_ptr(), mask, cast(vector)) }
         }
+
+        #[inline(always)]
+        fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
+            let low = cast([0i32, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23]);
+            let high = self.avx512f._mm512_add_epi32(low, cast([8i32; 16]));
+            cast([
+                self.avx512f._mm512_permutex2var_ps(cast(a), low, cast(b)),
+                self.avx512f._mm512_permutex2var_ps(cast(a), high, cast(b)),
+            ])
+        }
     }
 
     impl super::Lanes for V3 {
@@ -162,6 +199,16 @@ mod x86 {
             let mask = first_of_8(self, values.len());
             // SAFETY: as above.
             unsafe { _mm256_maskstore_ps(values.as_mut_ptr(), mask, cast(vector)) }
+        }
+
+        #[inline(always)]
+        fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
+            let low = self.avx._mm256_unpacklo_ps(cast(a), cast(b));
+            let high = self.avx._mm256_unpackhi_ps(cast(a), cast(b));
+            cast([
+                self.avx._mm256_permute2f128_ps::<0x20>(low, high),
+                self.avx._mm256_permute2f128_ps::<0x31>(low, high),
+            ])
         }
     }
 }

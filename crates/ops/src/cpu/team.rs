@@ -6,28 +6,45 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How long an idle helper waits before it gives its thread back.
 const LINGER: Duration = Duration::from_micros(500);
+pub(super) const MOST_TASKS: usize = 256;
 
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
 /// Where one calling thread posts its work.
-#[derive(Default)]
 struct Board {
-    /// The first unclaimed task in the high half, and one past the last in the low half.
-    unclaimed: AtomicU64,
+    /// The caller has the first seat.
+    seats: Vec<Seat>,
+    /// The seats that the job was dealt to.
+    in_use: AtomicUsize,
     /// Points to a `Job` for as long as any task is unfinished.
     job: AtomicPtr<()>,
     unfinished: AtomicUsize,
-    helpers: AtomicUsize,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
-thread_local!(static BOARD: Arc<Board> = Arc::default());
+/// One thread's run of tasks. It takes them in order, which keeps a row on the same core from
+/// kernel to kernel. Threads that have finished their own take from its end.
+#[derive(Default)]
+#[repr(align(128))]
+struct Seat {
+    /// The first unclaimed task in the high half, and one past the last in the low half.
+    unclaimed: AtomicU64,
+    has_helper: AtomicBool,
+}
+
+thread_local!(static BOARD: Arc<Board> = Arc::new(Board {
+    seats: (0..MOST_TASKS).map(|_| Seat::default()).collect(),
+    in_use: AtomicUsize::default(),
+    job: AtomicPtr::default(),
+    unfinished: AtomicUsize::default(),
+    panic: Mutex::default(),
+}));
 
 /// Calls `job` once with each number below `tasks`, in any order and on any threads.
 pub(super) fn share(tasks: usize, job: impl Fn(usize) + Sync) {
@@ -35,23 +52,26 @@ pub(super) fn share(tasks: usize, job: impl Fn(usize) + Sync) {
     if threads == 1 {
         (0..tasks).for_each(job);
     } else {
-        BOARD.with(|board| board.post(tasks, threads - 1, &job));
+        BOARD.with(|board| board.post(tasks, threads, &job));
     }
 }
 
 impl Board {
-    fn post(self: &Arc<Self>, tasks: usize, helpers: usize, job: Job) {
+    fn post(self: &Arc<Self>, tasks: usize, threads: usize, job: Job) {
         assert!(self.unfinished.load(Acquire) == 0, "a job cannot share out work of its own");
+        let seats = &self.seats[..threads];
         self.job.store((&raw const job).cast_mut().cast(), Relaxed);
         self.unfinished.store(tasks, Relaxed);
-        self.unclaimed.store(tasks as u64, Release);
-        for _ in self.helpers.load(Relaxed)..helpers {
-            self.helpers.fetch_add(1, Relaxed);
-            let board = Arc::clone(self);
-            rayon::spawn(move || board.help());
+        self.in_use.store(threads, Relaxed);
+        for (number, seat) in seats.iter().enumerate() {
+            let [start, end] = [number, number + 1].map(|k| (k * tasks / threads) as u64);
+            seat.unclaimed.store(start << 32 | end, Release);
+            if number > 0 && !seat.has_helper.swap(true, Relaxed) {
+                let board = Arc::clone(self);
+                rayon::spawn(move || board.help(number));
+            }
         }
-        // Working from opposite ends keeps a row on the same core from kernel to kernel.
-        while self.run_one(End::Front) {}
+        self.work(0);
         while self.unfinished.load(Acquire) > 0 {
             pause(|| self.unfinished.load(Relaxed) == 0);
         }
@@ -60,23 +80,32 @@ impl Board {
         }
     }
 
-    fn help(&self) {
-        let mut busy = Instant::now();
+    fn help(&self, number: usize) {
+        let (seat, mut busy) = (&self.seats[number], Instant::now());
         while busy.elapsed() < LINGER {
-            pause(|| has_tasks(self.unclaimed.load(Relaxed)));
-            if self.run_one(End::Back) {
-                while self.run_one(End::Back) {}
+            if pause(|| has_tasks(seat.unclaimed.load(Relaxed))) {
+                self.work(number);
                 busy = Instant::now();
             }
         }
-        self.helpers.fetch_sub(1, Relaxed);
+        seat.has_helper.store(false, Relaxed);
     }
 
-    fn run_one(&self, end: End) -> bool {
+    /// Runs the tasks of a seat, and then those that the others have left.
+    fn work(&self, number: usize) {
+        while self.run_one(number, End::Front) {}
+        let in_use = self.in_use.load(Relaxed);
+        for other in (number + 1..in_use).chain(0..number) {
+            while self.run_one(other, End::Back) {}
+        }
+    }
+
+    fn run_one(&self, seat: usize, end: End) -> bool {
         let shrink = |range: u64| {
             has_tasks(range).then(|| if end == End::Front { range + (1 << 32) } else { range - 1 })
         };
-        let Ok(range) = self.unclaimed.fetch_update(AcqRel, Acquire, shrink) else { return false };
+        let unclaimed = &self.seats[seat].unclaimed;
+        let Ok(range) = unclaimed.fetch_update(AcqRel, Acquire, shrink) else { return false };
         let task = if end == End::Front { range >> 32 } else { (range - 1) & 0xffff_ffff };
         // SAFETY: the task is unfinished, so `post` has not returned and its job is alive.
         let job = unsafe { *self.job.load(Relaxed).cast::<Job>() };
@@ -98,15 +127,16 @@ fn has_tasks(range: u64) -> bool {
     range >> 32 < range & 0xffff_ffff
 }
 
-/// Spins for some microseconds, and then lets another thread have the core.
-fn pause(ready: impl Fn() -> bool) {
+/// Spins for some microseconds until `ready`, or else lets another thread have the core.
+fn pause(ready: impl Fn() -> bool) -> bool {
     for _ in 0..512 {
         if ready() {
-            return;
+            return true;
         }
         std::hint::spin_loop();
     }
     std::thread::yield_now();
+    false
 }
 
 #[cfg(test)]

@@ -1,17 +1,19 @@
 //! Planning the backward pass of the fused kernel, and collecting its results.
 
-use super::backward_pass::{Pass, Product, Stage};
+use std::ops::Range;
+
+use super::backward_pass::{Pass, Product, Stages};
 use super::forward::Network;
 use super::is_met_in_order;
 use super::kernel::Kernel;
 use super::parameter_sums::{ParameterSums, Piece};
 use super::sink::Sink;
-use crate::cpu::autodiff::Gradients;
+use crate::cpu::Few;
+use crate::cpu::autodiff::{Gradients, Slot};
 use crate::cpu::buffer::Buffer;
 use crate::cpu::matrix::Matrix;
 use crate::cpu::packed::Packed;
 use crate::cpu::pool::{Adjoint, Pool};
-use crate::cpu::rows::SharedRows;
 use crate::cpu::segment::{Source, pool};
 use crate::{Index, Reduction};
 
@@ -23,19 +25,19 @@ impl Kernel {
         values: &[Matrix],
         tape: Option<Buffer>,
         of_rows: Option<Matrix>,
-        of_pools: Vec<(&Adjoint, Matrix)>,
+        of_pools: Few<(&Adjoint, Matrix)>,
         gradients: &mut Gradients,
-    ) -> Vec<Matrix> {
+    ) -> Few<Matrix> {
         let (chunks, first_width) = (self.chunks(), self.layers[0].width);
-        let mut sunk: Vec<_> =
+        let mut sunk: Few<_> =
             self.inputs.iter().map(|input| input.slot).chain(self.skip).collect();
-        sunk.retain(|&slot| gradients.wants(slot));
+        sunk.retain(|&mut slot| gradients.wants(slot));
         sunk.sort_unstable();
         sunk.dedup();
 
         // The residual's gradient is that of the rows. If the residual is an input too, its sink
         // takes that matrix over, and the kernel reads it from there.
-        let (mut summed, mut upstream_sink) = (Vec::new(), None);
+        let (mut summed, mut upstream_sink) = (Few::new(), None);
         if let Some(of_rows) = of_rows {
             upstream_sink = self.residual.filter(|slot| sunk.contains(slot));
             if upstream_sink.is_none() {
@@ -52,7 +54,7 @@ impl Kernel {
             }
         }
         let sinks = sunk.iter().map(|&slot| Sink::new(slot, &values[slot], gradients));
-        let mut sinks: Vec<_> = sinks.collect();
+        let mut sinks: Few<_> = sinks.collect();
 
         // A table's gradient is pooled on the way if the walk meets its rows in order. For the
         // others, the first layer's gradient is stored and pooled afterwards.
@@ -61,12 +63,16 @@ impl Kernel {
             is_met_in_order(index, self.walk())
                 .then(|| Pool::new(index, Reduction::Sum, first_width, chunks))
         };
-        let mut pools: Vec<_> = indices.clone().map(fuse).collect();
+        let mut pools: Few<_> = indices.clone().map(fuse).collect();
         let stores = pools.iter().any(Option::is_none);
         let mut stored = stores.then(|| Matrix::unwritten([self.rows, first_width]));
 
-        let (layout, stages, norm) = self.stages(values, gradients, &sunk);
-        let mut sums = Buffer::new(chunks.count() * layout.len);
+        let mut sums = ParameterSums::with_capacity(2 + self.products() + self.layers.len());
+        let mut reserve = |slot| sums.reserve((slot, &values[slot]), 0..1, gradients);
+        let norm = self.norm.map(|slots| slots.map(&mut reserve));
+        let stages = self.stages(values, &sunk, |slot, rows| {
+            gradients.wants(slot).then(|| sums.reserve((slot, &values[slot]), rows, gradients))
+        });
         let recomputes = tape.is_none() && self.tape().per_row > 0;
         let pass = Pass {
             kernel: self,
@@ -81,7 +87,7 @@ impl Kernel {
             upstream_sink,
             stages,
             norm,
-            sums: SharedRows::new(&mut sums, chunks.count(), layout.len),
+            sums: sums.shared(chunks),
             sinks: sinks.iter_mut().map(Sink::shared).collect(),
             pools: pools.iter_mut().flatten().map(Pool::shared).collect(),
             stored: stored.as_mut().map(Matrix::shared),
@@ -92,7 +98,7 @@ impl Kernel {
         drop(tape);
 
         sinks.into_iter().for_each(|sink| sink.finish(gradients));
-        layout.finish(&sums, chunks.count(), gradients);
+        sums.finish(gradients);
         let stored = stored.map(Source::whole);
         let finish = |(index, fused): (&Index, Option<Pool>)| match (fused, &stored) {
             (Some(fused), _) => fused.finish().values,
@@ -102,36 +108,23 @@ impl Kernel {
         indices.zip(pools).map(finish).collect()
     }
 
+    /// `reserve` makes room for the gradient of some rows of a parameter, if that is wanted.
     fn stages(
         &self,
         values: &[Matrix],
-        gradients: &Gradients,
-        sunk: &[usize],
-    ) -> (ParameterSums, Vec<Stage>, Option<[Piece; 2]>) {
-        let mut layout = ParameterSums::with_capacity(2 + self.products() + self.layers.len());
-        let norm =
-            self.norm.map(|slots| slots.map(|slot| layout.reserve(slot, 0..1, self.width())));
-        let mut reserve =
-            |slot, rows, width| gradients.wants(slot).then(|| layout.reserve(slot, rows, width));
-        let mut weights = self.weights(values);
-        let mut stages = Vec::new();
-        for (number, layer) in self.layers.iter().enumerate() {
-            let reads: Vec<_> = match number {
-                0 => self
-                    .inputs
-                    .iter()
-                    .map(|x| (x.weight_rows.clone(), sunk.contains(&x.slot)))
-                    .collect(),
-                _ => vec![(0..self.layers[number - 1].width, true)],
-            };
-            let bias = layer.bias.and_then(|slot| reserve(slot, 0..1, layer.width));
-            let product = |((rows, flows_back), weight): ((_, bool), _)| Product {
-                weight: reserve(layer.weight, rows, layer.width),
-                transposed: flows_back.then(|| Packed::transposed(weight)),
-            };
-            let products = reads.into_iter().zip(&mut weights).map(product).collect();
-            stages.push(Stage { bias, products });
-        }
-        (layout, stages, norm)
+        sunk: &[Slot],
+        mut reserve: impl FnMut(Slot, Range<usize>) -> Option<Piece>,
+    ) -> Stages {
+        let biases =
+            self.layers.iter().map(|x| x.bias.and_then(|slot| reserve(slot, 0..1))).collect();
+        let (first, later) = (self.layers[0].weight, self.layers[1..].iter());
+        let of_inputs =
+            self.inputs.iter().map(|x| (first, x.weight_rows.clone(), sunk.contains(&x.slot)));
+        let of_layers = later.map(|layer| (layer.weight, 0..values[layer.weight].height(), true));
+        let product = |(slot, rows, flows_back): (Slot, Range<usize>, bool)| Product {
+            weight: reserve(slot, rows.clone()),
+            transposed: flows_back.then(|| Packed::transposed(values[slot].rows().slice(rows))),
+        };
+        Stages { biases, products: of_inputs.chain(of_layers).map(product).collect() }
     }
 }

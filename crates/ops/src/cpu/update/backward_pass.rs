@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::forward::Network;
 use super::kernel::{Kernel, within};
-use super::parameter_sums::Piece;
+use super::parameter_sums::{ChunkSums, Piece, SharedSums};
 use super::sink::{SharedSink, SinkTile};
+use crate::cpu::Few;
 use crate::cpu::activation::multiply;
 use crate::cpu::buffer::with_scratch;
 use crate::cpu::chunks::{tile_after, tiles};
@@ -20,10 +21,10 @@ use crate::cpu::rowwise::{add_column_sums, add_rows, add_to_winners};
 use crate::cpu::segment::Source;
 use crate::cpu::simd::padded;
 
-/// What is wanted of one layer.
-pub(super) struct Stage {
-    pub bias: Option<Piece>,
-    /// One for each input of the layer.
+/// What is wanted of the layers.
+pub(super) struct Stages {
+    pub biases: Few<Option<Piece>>,
+    /// One for each input, and then one for each later layer.
     pub products: Vec<Product>,
 }
 
@@ -39,16 +40,16 @@ pub(super) struct Pass<'a> {
     pub network: Network<'a>,
     pub tape: Option<&'a [f32]>,
     /// Terms of the output's gradient.
-    pub summed: Vec<Source>,
+    pub summed: Few<Source>,
     /// Extremes and shares, for terms that go only to the winning rows.
     pub routed: Vec<[Source; 2]>,
     /// The sink that holds one more term.
     pub upstream_sink: Option<usize>,
-    pub stages: Vec<Stage>,
+    pub stages: Stages,
     pub norm: Option<[Piece; 2]>,
-    pub sums: SharedRows<'a>,
-    pub sinks: Vec<SharedSink<'a>>,
-    pub pools: Vec<SharedPool<'a>>,
+    pub sums: SharedSums<'a>,
+    pub sinks: Few<SharedSink<'a>>,
+    pub pools: Few<SharedPool<'a>>,
     pub stored: Option<SharedRows<'a>>,
 }
 
@@ -60,15 +61,15 @@ impl Pass<'_> {
         let (size, width, order) = (kernel.tile_rows(), kernel.width(), kernel.order());
         // SAFETY: these belong to the chunk.
         let (sums, mut inlets) = unsafe {
-            let inlets: Vec<_> = self.pools.iter().map(|pool| pool.inlet(chunk)).collect();
-            (self.sums.claim_block(chunk..chunk + 1), inlets)
+            let inlets: Few<_> = self.pools.iter().map(|pool| pool.inlet(chunk)).collect();
+            (&mut self.sums.open(chunk), inlets)
         };
-        sums.fill(0.0);
         let open = |source| Source::open(source, order, places.clone());
-        let summed: Vec<_> = self.summed.iter().map(open).collect();
+        let summed: Few<_> = self.summed.iter().map(open).collect();
         let routed: Vec<_> = self.routed.iter().map(|pair| pair.each_ref().map(open)).collect();
-        let tables = if self.tape.is_none() { self.network.open_tables(&places) } else { vec![] };
-        let (mut terms, mut sinks, mut ahead) = (Vec::new(), Vec::new(), Lookahead::default());
+        let tables =
+            if self.tape.is_none() { self.network.open_tables(&places) } else { Few::new() };
+        let (mut terms, mut sinks, mut ahead) = (Few::new(), Few::new(), Lookahead::default());
 
         let input_widths = kernel.inputs.iter().map(|input| input.weight_rows.len());
         let copied = if order.is_some() { input_widths.max().unwrap_or(0) } else { 0 };
@@ -78,13 +79,15 @@ impl Pass<'_> {
             let (spare, own_block) = rest.split_at_mut(slab);
             for tile in tiles(places.clone(), size) {
                 let (rows, selection) = (tile.len(), Selection::of(order, tile.clone()));
-                ahead.restart(kernel.products() * if self.tape.is_some() { 1 } else { 2 });
                 if kernel.streams() {
-                    let next = tile_after(&tile, places.end);
+                    let passes = if self.tape.is_some() { 1 } else { 2 };
+                    let multiply_adds = (passes + 1) * rows * kernel.multiply_adds();
+                    ahead.restart(passes * kernel.products(), multiply_adds);
+                    let next = tile_after(&tile, size, kernel.rows);
                     let selection = Selection::of(order, next.clone());
-                    ahead.upcoming.extend(summed.iter().filter_map(|term| term.upcoming(&tile)));
-                    ahead.upcoming.extend(self.network.upcoming(&tile, &selection, &tables));
-                    ahead.upcoming.extend(self.upcoming(next, &selection));
+                    ahead.extend(summed.iter().filter_map(|term| term.upcoming(&tile)));
+                    ahead.extend(self.network.upcoming(&tile, &selection, &tables));
+                    ahead.extend(self.upcoming(next, &selection));
                 }
                 let block = match self.tape {
                     Some(tape) => &tape[tile.start * per_row..tile.end * per_row],
@@ -100,8 +103,8 @@ impl Pass<'_> {
                 let mut upstream = RowsMut::new(gradient, rows, width, padded(width));
                 let held = sinks.iter().find(|sink| Some(sink.slot) == self.upstream_sink);
                 let others = summed.iter().map(|term| term.tile(&tile));
-                let all: Vec<_> = held.and_then(SinkTile::sum).into_iter().chain(others).collect();
-                add_rows(upstream.reborrow(), false, &all);
+                let all = held.and_then(SinkTile::sum).into_iter().chain(others);
+                add_rows(upstream.reborrow(), false, &Few::from_iter(all));
                 if !routed.is_empty() {
                     let y = self.network.output(rows, block, spare);
                     for [best, shares] in &routed {
@@ -156,20 +159,19 @@ impl Pass<'_> {
         rows: usize,
         block: &[f32],
         gradient: &mut [f32],
-        sums: &mut [f32],
+        sums: &mut ChunkSums,
         sinks: &mut [SinkTile],
     ) {
         let (kernel, tape) = (self.kernel, &self.network.tape);
         let (last, width) = (kernel.layers.len() - 1, kernel.width());
         let mut current = RowsMut::new(gradient, rows, width, padded(width));
-        if let Some(([gamma, _], pieces)) = kernel.norm.zip(self.norm.as_ref()) {
-            let pieces = sums.get_disjoint_mut(pieces.each_ref().map(Piece::floats));
+        if let Some(([gamma, _], pieces)) = kernel.norm.zip(self.norm) {
             norm::backward(
                 current.reborrow(),
                 self.network.layer_output(last, rows, block),
                 &block[within(&tape.scales, rows)],
                 self.values[gamma].values(),
-                pieces.expect("pieces do not overlap"),
+                sums.vectors(pieces),
             );
         }
         if let Some(sink) = sinks.iter_mut().find(|sink| Some(sink.slot) == kernel.skip) {
@@ -189,15 +191,17 @@ impl Pass<'_> {
         rows: usize,
         block: &[f32],
         [mut gradient, mut spare]: [&'b mut [f32]; 2],
-        sums: &mut [f32],
+        sums: &mut ChunkSums,
         ahead: &mut Lookahead,
     ) -> [&'b mut [f32]; 2] {
-        for (number, stage) in self.stages.iter().enumerate().skip(1).rev() {
+        for number in (1..self.kernel.layers.len()).rev() {
             let input = self.network.layer_output(number - 1, rows, block);
             let current = self.sum_bias(number, rows, gradient, sums);
-            let Product { weight, transposed } = &stage.products[0];
+            let Product { weight, transposed } =
+                &self.stages.products[self.kernel.inputs.len() + number - 1];
             if let Some(piece) = weight {
-                let sum = Sum { accumulate: true, ..Sum::into(piece.rows(sums)) };
+                let sum =
+                    Sum { accumulate: true, ahead: ahead.runs(), ..Sum::into(sums.rows(*piece)) };
                 sum.transposed_product(input, gradient);
             }
             let (width, stride) = (input.width(), padded(input.width()));
@@ -221,19 +225,20 @@ impl Pass<'_> {
         selection: &Selection,
         rows: usize,
         [gradient, spare]: [&mut [f32]; 2],
-        sums: &mut [f32],
+        sums: &mut ChunkSums,
         sinks: &mut [SinkTile],
         ahead: &mut Lookahead,
     ) {
         let current = self.sum_bias(0, rows, gradient, sums);
-        for (input, product) in self.kernel.inputs.iter().zip(&self.stages[0].products) {
+        for (input, product) in self.kernel.inputs.iter().zip(&self.stages.products) {
             if let Some(piece) = &product.weight {
                 let mut x = self.values[input.slot].rows().select(selection);
                 if x.layout().is_none() {
                     add_rows(RowsMut::new(spare, rows, x.width(), x.width()), false, &[x]);
                     x = Rows::new(spare, rows, x.width(), x.width());
                 }
-                let sum = Sum { accumulate: true, ..Sum::into(piece.rows(sums)) };
+                let sum =
+                    Sum { accumulate: true, ahead: ahead.runs(), ..Sum::into(sums.rows(*piece)) };
                 sum.transposed_product(x, gradient);
             }
             let sink = sinks.iter_mut().find(|sink| sink.slot == input.slot);
@@ -256,12 +261,12 @@ impl Pass<'_> {
         layer: usize,
         rows: usize,
         gradient: &'b [f32],
-        sums: &mut [f32],
+        sums: &mut ChunkSums,
     ) -> Rows<'b> {
         let width = self.kernel.layers[layer].width;
         let current = Rows::new(gradient, rows, width, padded(width));
-        if let Some(piece) = &self.stages[layer].bias {
-            add_column_sums(&mut sums[piece.floats()], current);
+        if let Some(piece) = self.stages.biases[layer] {
+            add_column_sums(sums.rows(piece).row(0), current);
         }
         current
     }

@@ -4,6 +4,7 @@ use std::mem::take;
 use std::ops::Range;
 
 use super::kernel::{Kernel, Tape, within};
+use crate::cpu::Few;
 use crate::cpu::activation::{activate, drop_out, rectify};
 use crate::cpu::buffer::{Buffer, with_scratch};
 use crate::cpu::chunks::{tile_after, tiles};
@@ -20,7 +21,7 @@ use crate::cpu::simd::padded;
 
 pub(super) struct Outputs {
     pub rows: Option<Matrix>,
-    pub pooled: Vec<Pooled>,
+    pub pooled: Few<Pooled>,
     pub tape: Option<Buffer>,
 }
 
@@ -31,29 +32,29 @@ impl Kernel {
         let mut rows = self.keep_rows.then(|| Matrix::unwritten([self.rows, width]));
         let mut tape = keep_tape.then(|| Buffer::new(self.rows * per_row));
         let pools = self.reductions.iter().map(|(ids, how)| Pool::new(ids, *how, width, chunks));
-        let mut pools: Vec<_> = pools.collect();
+        let mut pools: Few<_> = pools.collect();
 
         let shared_rows = rows.as_mut().map(Matrix::shared);
         let shared_tape = tape.as_mut().map(|tape| SharedRows::new(tape, self.rows, per_row));
-        let shared_pools: Vec<_> = pools.iter_mut().map(Pool::shared).collect();
+        let shared_pools: Few<_> = pools.iter_mut().map(Pool::shared).collect();
         let residual = self.residual.map(|slot| &values[slot]);
         chunks.share(|chunk, places| {
             // SAFETY: each chunk runs once.
             let inlets = shared_pools.iter().map(|pool| unsafe { pool.inlet(chunk) });
-            let mut inlets: Vec<_> = inlets.collect();
+            let mut inlets: Few<_> = inlets.collect();
             let tables = network.open_tables(&places);
-            let (mut addends, mut ahead) = (Vec::new(), Lookahead::default());
+            let (mut addends, mut ahead) = (Few::new(), Lookahead::default());
             with_scratch(size * (per_row + padded(width)), |scratch| {
                 let (spare, own_block) = scratch.split_at_mut(size * padded(width));
                 for tile in tiles(places.clone(), size) {
-                    ahead.restart(self.products());
                     if self.streams() {
-                        let next = tile_after(&tile, places.end);
+                        ahead.restart(self.products(), tile.len() * self.multiply_adds());
+                        let next = tile_after(&tile, size, self.rows);
                         let selection = Selection::of(self.order(), next.clone());
-                        ahead.upcoming.extend(network.upcoming(&tile, &selection, &tables));
-                        ahead.upcoming.extend(shared_rows.iter().map(|x| x.upcoming(&selection)));
+                        ahead.extend(network.upcoming(&tile, &selection, &tables));
+                        ahead.extend(shared_rows.iter().map(|x| x.upcoming(&selection)));
                         let next = Selection::Range(next);
-                        ahead.upcoming.extend(shared_tape.iter().map(|x| x.upcoming(&next)));
+                        ahead.extend(shared_tape.iter().map(|x| x.upcoming(&next)));
                     }
                     let selection = Selection::of(self.order(), tile.clone());
                     // SAFETY: tiles do not overlap, and the order is a permutation.
@@ -90,7 +91,7 @@ pub(super) struct Network<'a> {
     values: &'a [Matrix],
     pub tape: Tape,
     /// One for each input, and then one for each later layer.
-    weights: Vec<Packed<'a>>,
+    weights: Few<Packed<'a>>,
 }
 
 impl<'a> Network<'a> {
@@ -102,10 +103,10 @@ impl<'a> Network<'a> {
 
     /// Enough to read a tape, but not to [`run`](Self::run).
     pub fn without_weights(kernel: &'a Kernel, values: &'a [Matrix]) -> Self {
-        Self { kernel, values, tape: kernel.tape(), weights: Vec::new() }
+        Self { kernel, values, tape: kernel.tape(), weights: Few::new() }
     }
 
-    pub fn open_tables(&self, places: &Range<usize>) -> Vec<Reader<'a>> {
+    pub fn open_tables(&self, places: &Range<usize>) -> Few<Reader<'a>> {
         let Self { kernel, .. } = *self;
         kernel.tables.iter().map(|table| table.open(kernel.order(), places.clone())).collect()
     }
@@ -128,7 +129,7 @@ impl<'a> Network<'a> {
         &'t self,
         tile: &Range<usize>,
         tables: &'t [Reader],
-        addends: &mut Vec<Rows<'t>>,
+        addends: &mut Few<Rows<'t>>,
         ahead: &mut Lookahead,
         block: &mut [f32],
         mut direct: Option<RowsMut>,

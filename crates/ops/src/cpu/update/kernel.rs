@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::cpu::Few;
 use crate::cpu::autodiff::Slot;
 use crate::cpu::chunks::{Chunks, tile_rows};
 use crate::cpu::lookahead::BEYOND_CACHE;
@@ -15,10 +16,10 @@ use crate::{Activation, DropoutMask, Index, Reduction};
 #[derive(Default)]
 pub(super) struct Kernel {
     pub rows: usize,
-    pub inputs: Vec<Input>,
+    pub inputs: Few<Input>,
     /// Added to the first layer's product.
     pub tables: Vec<Source>,
-    pub layers: Vec<Layer>,
+    pub layers: Few<Layer>,
     pub activation: Activation,
     pub activate_last: bool,
     pub dropout: Option<DropoutMask>,
@@ -47,7 +48,7 @@ pub(super) struct Layer {
 /// Each layer has its padded outputs and, unless they tell it, the slopes of its activation.
 /// With LayerNorm the last outputs are standardised, and one scale for each row follows.
 pub(super) struct Tape {
-    pub layers: Vec<Slabs>,
+    pub layers: Few<Slabs>,
     pub scales: Range<usize>,
     pub per_row: usize,
 }
@@ -63,8 +64,8 @@ pub(super) fn within(slab: &Range<usize>, rows: usize) -> Range<usize> {
 }
 
 impl Kernel {
-    pub fn linear(rows: usize, inputs: Vec<Input>, layer: Layer) -> Self {
-        Self { rows, inputs, layers: vec![layer], keep_rows: true, ..Self::default() }
+    pub fn linear(rows: usize, inputs: Few<Input>, layer: Layer) -> Self {
+        Self { rows, inputs, layers: Few::from_iter([layer]), keep_rows: true, ..Self::default() }
     }
 
     pub fn width(&self) -> usize {
@@ -90,6 +91,13 @@ impl Kernel {
         self.inputs.len() + self.layers.len() - 1
     }
 
+    /// The multiply-adds of one row in the forward pass.
+    pub fn multiply_adds(&self) -> usize {
+        let inputs = self.inputs.iter().map(|input| input.weight_rows.len()).sum();
+        let depths = [inputs].into_iter().chain(self.layers.iter().map(|layer| layer.width));
+        depths.zip(&self.layers).map(|(depth, layer)| depth * padded(layer.width)).sum()
+    }
+
     /// The index in whose order the rows are walked.
     pub fn walk(&self) -> Option<&Index> {
         self.reductions.first().map(|(index, _)| index)
@@ -100,12 +108,7 @@ impl Kernel {
     }
 
     pub fn chunks(&self) -> Chunks {
-        let mut inputs: usize = self.inputs.iter().map(|input| input.weight_rows.len()).sum();
-        let mut work = 16 * self.widest();
-        for layer in &self.layers {
-            work += inputs * padded(layer.width);
-            inputs = layer.width;
-        }
+        let work = self.multiply_adds() + 16 * self.widest();
         // Each chunk has weight gradients of its own, which must stay small beside its rows.
         // The first few threads are worth a larger share.
         let least_rows = match self.rows / self.widest() {
@@ -153,7 +156,7 @@ impl Kernel {
     /// Frees the tables' values, which a backward pass needs only to recompute.
     pub fn forget_tables(&mut self) {
         for source in &mut self.tables {
-            source.table = Matrix::unwritten([0, 0]);
+            source.table = Matrix::empty();
         }
     }
 }

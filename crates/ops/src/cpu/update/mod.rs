@@ -10,6 +10,7 @@ mod kernel;
 mod parameter_sums;
 mod sink;
 
+use super::Few;
 use super::autodiff::Call;
 use super::segment::Source;
 use crate::{Execution, FusedUpdate, Index, Recompute, Reduction, Updated};
@@ -37,7 +38,7 @@ pub(crate) fn update(update: FusedUpdate) -> Updated {
     let FusedUpdate { parts, perceptron, residual, reductions, keep_rows } = update;
     let mut call = Call::default();
 
-    let (mut direct, mut tables) = (Vec::new(), Vec::<(Index, Vec<Input>)>::new());
+    let (mut direct, mut tables) = (Few::new(), Few::<(Index, Few<Input>)>::new());
     let mut weight_row = 0;
     for part in parts {
         let slot = call.add(part.table().clone());
@@ -49,19 +50,20 @@ pub(crate) fn update(update: FusedUpdate) -> Updated {
         };
         match tables.iter_mut().find(|(other, _)| other.is(index)) {
             Some((_, inputs)) => inputs.push(input),
-            None => tables.push((index.clone(), vec![input])),
+            None => tables.push((index.clone(), Few::from_iter([input]))),
         }
     }
-    let layers = perceptron.layers.into_iter().map(|layer| Layer {
-        width: layer.weight.dims()[1],
-        weight: call.add(layer.weight),
-        bias: layer.bias.map(|bias| call.add(bias)),
-    });
-    let mut layers: Vec<Layer> = layers.collect();
+    let mut layers = Few::new();
+    for layer in perceptron.layers {
+        let (weight, bias) =
+            (call.add_weight(layer.weight), layer.bias.map(|x| call.add_weight(x)));
+        layers.push(Layer { weight, bias, width: call.values[weight].width() });
+    }
+    let norm = perceptron.norm.map(|x| [call.add_weight(x.gamma), call.add_weight(x.beta)]);
 
     // The smallest table takes the first bias along, which spares the rows an addition.
     tables.sort_by_key(|(index, _)| index.segments());
-    let (mut projections, mut projected) = (Vec::new(), Vec::new());
+    let (mut projections, mut projected) = (Vec::with_capacity(tables.len()), Vec::new());
     for (index, inputs) in tables {
         let layer = Layer { bias: layers[0].bias.take(), ..layers[0] };
         let projection = Kernel::linear(index.segments(), inputs, layer);
@@ -79,7 +81,7 @@ pub(crate) fn update(update: FusedUpdate) -> Updated {
         activate_last: perceptron.activate_last,
         dropout: perceptron.dropout,
         skip: perceptron.skip.map(|skip| call.add(skip)),
-        norm: perceptron.norm.map(|norm| [call.add(norm.gamma), call.add(norm.beta)]),
+        norm,
         residual: residual.filter(|_| keep_rows).map(|residual| call.add(residual)),
         reductions: reductions.iter().map(|&(index, how)| (index.clone(), how)).collect(),
         keep_rows,
@@ -98,14 +100,14 @@ pub(crate) fn update(update: FusedUpdate) -> Updated {
     if keep_tape {
         kernel.forget_tables();
     }
-    let values = if call.is_tracked() { call.values.clone() } else { Vec::new() };
+    let values = std::mem::take(&mut call.values);
     let mut outputs = call.finish_many(outputs, move |mut upstream, gradients| {
         let of_rows = if keep_rows { upstream.remove(0) } else { None };
         let of_pools = adjoints.iter().zip(upstream).filter_map(|(a, g)| Some((a, g?))).collect();
         let of_tables = kernel.backward(&values, tape, of_rows, of_pools, gradients);
         drop(kernel);
         for (projection, gradient) in projections.iter().zip(of_tables) {
-            projection.backward(&values, None, Some(gradient), Vec::new(), gradients);
+            projection.backward(&values, None, Some(gradient), Few::new(), gradients);
         }
     });
     Updated { rows: keep_rows.then(|| outputs.remove(0)), reduced: outputs }

@@ -1,0 +1,108 @@
+//! The nodes that we put on burn's tape, and what each does in the backward pass.
+
+use std::mem::take;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use burn::backend::Flex;
+use burn::backend::autodiff::checkpoint::base::Checkpointer;
+use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
+use burn::backend::autodiff::grads;
+use burn::backend::autodiff::ops::{Backward, NodeGuard, Ops};
+
+use super::tie::Link;
+use super::{Gradients, Node};
+use crate::cpu::Few;
+use crate::cpu::matrix::Matrix;
+
+/// Where children leave gradients for their hub. It is empty once the hub has taken them.
+#[derive(Clone)]
+pub(super) struct Inbox(Arc<Mutex<Few<Option<Matrix>>>>);
+
+impl Inbox {
+    pub fn new(places: usize) -> Self {
+        Self(Arc::new(Mutex::new(Few::from_elem(None, places))))
+    }
+
+    pub fn open(&self) -> MutexGuard<'_, Few<Option<Matrix>>> {
+        self.0.lock().expect("no backward pass has panicked")
+    }
+}
+
+pub(super) enum Step {
+    Kernel(KernelStep),
+    HandOver {
+        inbox: Inbox,
+        place: usize,
+    },
+    /// Only makes its parents wait for a kernel with too many inputs to list them itself.
+    Relay,
+}
+
+type BackwardKernel = Box<dyn FnOnce(Few<Option<Matrix>>, &mut Gradients) + Send>;
+
+pub(super) struct KernelStep {
+    pub backward: BackwardKernel,
+    pub gradients: Gradients,
+    /// Without one, the kernel has one output, and that is this node's value.
+    pub inbox: Option<Inbox>,
+    pub link: Option<Link>,
+}
+
+impl Step {
+    pub fn record(self, mut parents: Vec<NodeGuard>, value: Matrix) -> Node {
+        macro_rules! by_count {
+            ($($count:literal)*) => {
+                match parents.len() {
+                    $($count => {
+                        let parents = parents.try_into().ok().expect("the count was matched");
+                        return self.record_with::<$count>(parents, value);
+                    })*
+                    _ => {}
+                }
+            };
+        }
+        by_count!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
+        let relay = Self::Relay.record(parents.split_off(13), Matrix::empty());
+        parents.push(relay.node());
+        self.record(parents, value)
+    }
+
+    pub fn record_with<const N: usize>(self, parents: [NodeGuard; N], value: Matrix) -> Node {
+        self.prepare::<NoCheckpointing>(parents).compute_bound().stateless(value.into_flex())
+    }
+}
+
+impl std::fmt::Debug for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("graphnets kernel")
+    }
+}
+
+impl<const N: usize> Backward<Flex, N> for Step {
+    type State = ();
+
+    fn backward(self, ops: Ops<(), N>, all: &mut grads::Gradients, _: &mut Checkpointer) {
+        let mut own = || Some(Matrix::from_flex(&all.consume::<Flex>(&ops.node)));
+        match self {
+            Self::Relay => {}
+            Self::HandOver { inbox, place } => inbox.open()[place] = own(),
+            Self::Kernel(kernel) => {
+                let upstream = match &kernel.inbox {
+                    Some(inbox) => take(&mut *inbox.open()),
+                    None => Few::from_iter([own()]),
+                };
+                kernel.run(upstream).register(all);
+            }
+        }
+    }
+}
+
+impl KernelStep {
+    fn run(self, upstream: Few<Option<Matrix>>) -> Gradients {
+        let Self { backward, mut gradients, link, .. } = self;
+        link.iter().for_each(|link| link.borrow_sums(&mut gradients));
+        backward(upstream, &mut gradients);
+        link.iter().for_each(|link| link.return_sums(&mut gradients));
+        gradients
+    }
+}
