@@ -119,6 +119,23 @@ fn train_learns_node_and_edge_targets_in_folds() {
 }
 
 #[test]
+fn folds_give_the_same_models_on_any_number_of_threads() {
+    let folder = paths();
+    let models = ["1", "3"].map(|threads| {
+        let arguments = "train . --target score --ignore split --folds 4 --epochs 2 --out";
+        let mut command = Command::new(env!("CARGO_BIN_EXE_graphnets"));
+        command.current_dir(&folder).args(arguments.split(' ')).arg(threads);
+        assert!(command.env("RAYON_NUM_THREADS", threads).output().unwrap().status.success());
+        [1, 2, 3, 4].map(|fold| {
+            let path = folder.path().join(format!("{threads}/model-fold-{fold}.bpk"));
+            let model = TableModel::load(path, &Device::flex()).unwrap();
+            model.predict(&GraphTables::read(&folder).unwrap()).unwrap()
+        })
+    });
+    assert!(models[0] == models[1] && models[0][0] != models[0][1]);
+}
+
+#[test]
 fn a_mistake_gets_one_message_a_failure_and_no_files() {
     let folder = paths();
     let mistakes = [

@@ -2,6 +2,7 @@
 
 use kdtree::KdTree;
 use kdtree::distance::squared_euclidean;
+use rayon::prelude::*;
 
 use crate::topology::check_size;
 use crate::{GraphError, Topology};
@@ -36,7 +37,7 @@ impl Topology {
 fn from_queries(
     points: &[impl AsRef<[f32]>],
     most: usize,
-    query: impl for<'t> Fn(&'t Tree, &[f64]) -> Result<Vec<(f64, &'t usize)>, kdtree::ErrorKind>,
+    query: impl for<'t> Fn(&'t Tree, &[f64]) -> Result<Vec<(f64, &'t usize)>, kdtree::ErrorKind> + Sync,
 ) -> Result<Topology, GraphError> {
     let expected = points.first().map_or(1, |first| first.as_ref().len());
     let mut coordinates = Vec::with_capacity(points.len() * expected);
@@ -55,14 +56,20 @@ fn from_queries(
     order.sort_unstable_by_key(|node| node.reverse_bits());
     let point = |node: usize| &coordinates[node * expected..][..expected];
     let mut tree = Tree::new(expected);
-    order.into_iter().for_each(|node| tree.add(point(node), node).expect(CHECKED));
+    order.iter().for_each(|&node| tree.add(point(node), node).expect(CHECKED));
 
-    let edges_into = |receiver: usize| {
+    // Neighbouring queries walk the same branches, which then stay in cache.
+    order.par_sort_unstable_by(|&a, &b| point(a)[0].total_cmp(&point(b)[0]));
+    let senders_to = |receiver: usize| {
         let found =
             query(&tree, point(receiver)).expect(CHECKED).into_iter().map(|(_, &node)| node);
         let mut senders: Vec<_> = found.filter(|&node| node != receiver).take(most).collect();
         senders.sort_unstable();
-        senders.into_iter().map(move |sender| (sender, receiver))
+        (receiver, senders)
     };
-    Topology::new(points.len(), (0..points.len()).flat_map(edges_into))
+    let mut found: Vec<_> = order.into_par_iter().with_min_len(256).map(senders_to).collect();
+    found.par_sort_unstable_by_key(|&(receiver, _)| receiver);
+    let edges =
+        found.into_iter().flat_map(|(to, senders)| senders.into_iter().map(move |from| (from, to)));
+    Topology::new(points.len(), edges)
 }

@@ -28,6 +28,9 @@ pub fn cross_entropy(logits: Tensor<2>, classes: &Index) -> Tensor<1> {
     if classes.rows() == 0 {
         return mean(logits);
     }
+    if takes_cpu_kernels(&logits) {
+        return cpu::cross_entropy(logits, classes);
+    }
     let picks = portable::ids(classes, &logits.device()).unsqueeze_dim(1);
     -mean(log_softmax(logits, 1).gather(1, picks))
 }

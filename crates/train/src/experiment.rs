@@ -8,10 +8,17 @@ use graphnets_blocks::Init;
 use graphnets_cores::EncodeProcessDecode;
 use graphnets_data::{Encoding, GraphTables, Labels, Meaning, Split, Subset, Task};
 use graphnets_graph::Level;
+use graphnets_ops::Execution;
 use graphnets_report::{OutputFolder, Report};
+use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
+use crate::trainer::progress_bar;
 use crate::{Metric, Scores, TableModel, TrainError, Trained, Trainer, default_model, evaluate};
+
+/// Nodes and edges up to which folds train side by side. Small steps keep few threads busy, and
+/// each fold in progress holds a copy of the data.
+const FEW_ROWS: usize = 250_000;
 
 /// How the test rows are chosen.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -44,7 +51,6 @@ pub struct Experiment {
 
 /// The outcome of one split.
 struct Run {
-    encoding: Encoding,
     trained: Trained<EncodeProcessDecode>,
     validation: Option<Metric>,
     test: Option<Metric>,
@@ -74,19 +80,28 @@ impl Experiment {
         let encodings = encodings.collect::<Result<Vec<_>, _>>()?;
         let folder = folder()?;
 
-        let (mut runs, mut report) = (Vec::new(), describe(tables, &splits[0], &encodings[0]));
-        for (number, (split, encoding)) in (1..).zip(splits.iter().zip(encodings)) {
-            let run = self.run_split(tables, &labels, split, encoding, device)?;
-            let name = if splits.len() > 1 {
-                format!("model-fold-{number}.bpk")
-            } else {
-                "model.bpk".into()
-            };
-            let path = folder.path().join(name);
-            TableModel { network: run.trained.model.clone(), encoding: run.encoding.clone() }
-                .save(&path)?;
-            report.file(path);
-            runs.push(run);
+        let mut report = describe(tables, &splits[0], &encodings[0]);
+        let name = |place: usize| match splits.len() {
+            1 => "model.bpk".into(),
+            _ => format!("model-fold-{}.bpk", place + 1),
+        };
+        let run_and_save = |place: usize, trainer: Trainer| {
+            let (split, encoding) = (&splits[place], &encodings[place]);
+            let run = self.run_split(tables, &labels, (split, encoding), trainer, device)?;
+            TableModel { network: run.trained.model.clone(), encoding: encoding.clone() }
+                .save(folder.path().join(name(place)))?;
+            Ok(run)
+        };
+        let rows = tables.count(Level::Edges) + tables.count(Level::Nodes);
+        let runs: Vec<Run> = if splits.len() > 1 && rows <= FEW_ROWS {
+            side_by_side(splits.len(), |place| {
+                run_and_save(place, Trainer::new().with_progress(false))
+            })
+        } else {
+            (0..splits.len()).map(|place| run_and_save(place, Trainer::new())).collect()
+        }?;
+        for place in 0..splits.len() {
+            report.file(folder.path().join(name(place)));
         }
         let parameters = runs[0].trained.model.num_params();
         report.field("parameters", parameters).line("parameters", parameters);
@@ -101,15 +116,15 @@ impl Experiment {
         &self,
         tables: &GraphTables,
         labels: &Labels,
-        split: &Split,
-        encoding: Encoding,
+        (split, encoding): (&Split, &Encoding),
+        trainer: Trainer,
         device: &Device,
     ) -> Result<Run, TrainError> {
         let [training, validation, test] = encoding.examples(tables, labels, split, device)?;
-        let config = default_model::network(&encoding, &training);
+        let config = default_model::network(encoding, &training);
         let model = config.init(encoding.widths(), &mut Init::new(self.seed, device))?;
         let epochs = self.epochs.unwrap_or_else(|| default_model::epochs(&training));
-        let trainer = Trainer::new()
+        let trainer = trainer
             .with_batch_size(default_model::BATCH_SIZE)
             .with_epochs(epochs)
             .with_seed(self.seed);
@@ -124,8 +139,19 @@ impl Experiment {
             };
         let (validation, test) =
             (trained.best().validation.and_then(in_units), test.and_then(in_units));
-        Ok(Run { encoding, trained, validation, test })
+        Ok(Run { trained, validation, test })
     }
+}
+
+/// Runs the folds in parallel, under one progress bar.
+fn side_by_side(
+    folds: usize,
+    run: impl Fn(usize) -> Result<Run, TrainError> + Sync,
+) -> Result<Vec<Run>, TrainError> {
+    let (bar, execution) = (progress_bar(folds), Execution::current());
+    bar.set_message(format!("{folds} folds"));
+    let run = |place| execution.run(|| run(place)).inspect(|_| bar.inc(1));
+    (0..folds).into_par_iter().with_max_len(1).map(run).collect()
 }
 
 /// A report with the sizes of the data and the role of each column.

@@ -116,8 +116,8 @@ impl Trainer {
         let mut trained = Trained { model: model.valid(), history: Vec::new(), best_epoch: 0 };
         let mut model = trained.model.clone().train();
         let steps = self.epochs.saturating_mul(training.count().div_ceil(self.batch_size));
-        let (bar, mut step) = (self.progress_bar(steps), 0);
-        let mut generator = Generator::seed_from_u64(self.seed);
+        let bar = if self.progress { progress_bar(steps) } else { ProgressBar::hidden() };
+        let (mut generator, mut step) = (Generator::seed_from_u64(self.seed), 0);
 
         for epoch in 0..self.epochs {
             let mut order: Vec<_> = (0..training.count()).collect();
@@ -195,13 +195,12 @@ impl Trainer {
         model.visit(&mut ids);
         if ids.repeated { Err(TrainError::DuplicateParameter) } else { Ok(()) }
     }
+}
 
-    fn progress_bar(&self, steps: usize) -> ProgressBar {
-        let bar =
-            if self.progress { ProgressBar::new(steps as u64) } else { ProgressBar::hidden() };
-        let style = ProgressStyle::with_template("{bar:20} {percent:>3}% {eta:>3} {wide_msg}");
-        bar.with_style(style.expect("the template is valid"))
-    }
+/// It shows only if standard error is a terminal.
+pub(crate) fn progress_bar(steps: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:20} {percent:>3}% {eta:>3} {wide_msg}");
+    ProgressBar::new(steps as u64).with_style(style.expect("the template is valid"))
 }
 
 #[derive(Default)]

@@ -150,3 +150,18 @@ fn one_seed_gives_the_same_weights_on_every_backend() {
     assert!(devices().iter().all(|device| seeded(1, device) == seeded(1, &Device::flex())));
     assert_ne!(seeded(1, &cpu()), seeded(2, &cpu()));
 }
+
+#[test]
+fn passes_through_a_shared_core_may_overlap_and_leave_steps_unused() {
+    let gradients_of_first_steps = || {
+        let shared = core(CoreConfig::shared(BlockConfig::full(mlp()), 3), ALL, &cpu());
+        let passes = [(); 3].map(|()| shared.forward_every_step(&awkward(ALL, &cpu())).unwrap());
+        let gradients = passes.iter().zip(0..).flat_map(|(steps, used)| {
+            let gradients = probe([steps[used].nodes().unwrap()]).backward();
+            let weights = weights(&shared, Some(&gradients)).into_iter();
+            weights.flat_map(|x| x.gradient.unwrap_or_else(|| vec![0.0; x.values.len()]))
+        });
+        gradients.collect::<Vec<_>>()
+    };
+    assert_close(&gradients_of_first_steps(), &portable(gradients_of_first_steps), 1e-5);
+}

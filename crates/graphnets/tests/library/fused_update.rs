@@ -2,7 +2,7 @@
 
 use graphnets::ops::{
     DropoutMask, Execution, FusedUpdate, Layer, LayerNorm, Part, Perceptron, Recompute,
-    cross_entropy, head_dots, mean_square, set_dropout_step, weighted_sum,
+    TiedWeights, cross_entropy, head_dots, mean_square, set_dropout_step, weighted_sum,
 };
 use graphnets::prelude::*;
 use proptest::prelude::{any, proptest};
@@ -124,7 +124,7 @@ fn random_update(seed: u64, rows: &[usize], smooth: bool) -> Vec<Vec<f32>> {
 fn random_attention(seed: u64) -> Vec<Vec<f32>> {
     let mut draw = Draw::new(seed, &[1, 50, 5000]);
     let (indices, heads) = ([draw.index(), draw.index()], draw.one_of(&[1, 2, 8]));
-    let width = heads * draw.one_of(&[1, 3, 8, 16, 20]);
+    let width = heads * draw.one_of(&[1, 3, 4, 8, 16, 20]);
     let [queries, keys, messages] = [(); 3].map(|()| draw.part(&indices, width));
     let weights = graphnets::ops::softmax(head_dots(&queries, &keys, heads), &indices[0]);
     let sums = weighted_sum(messages, weights, &indices[0]);
@@ -147,6 +147,29 @@ fn assert_paths_agree(run: impl Fn() -> Vec<Vec<f32>>) {
     let (found, expected) = (run(), portable(&run));
     assert_eq!(found.len(), expected.len());
     found.iter().zip(&expected).for_each(|(found, expected)| assert_close(found, expected, 5e-4));
+}
+
+#[test]
+fn one_tensor_may_play_several_parts_with_or_without_tied_weights() {
+    for (side, tie) in [(5, false), (5, true), (200, false), (200, true)] {
+        assert_paths_agree(|| {
+            let mut draw = Draw::new(0, &[side]);
+            let (square, vector) = (draw.matrix([side, side], 0.1), draw.vector(side));
+            let layer = Layer { weight: square.clone(), bias: Some(vector.clone()) };
+            let perceptron = Perceptron {
+                layers: vec![layer; 2],
+                activation: Activation::Tanh,
+                skip: Some(square.clone()),
+                norm: Some(LayerNorm { gamma: vector.clone(), beta: vector }),
+                ..Perceptron::default()
+            };
+            let step = |x: Tensor<2>| FusedUpdate::new(&[x.into()], perceptron.clone()).rows();
+            let mut tied = TiedWeights::default();
+            let output =
+                (0..3).fold(square, |x, _| if tie { tied.run(|| step(x)) } else { step(x) });
+            draw.results(vec![output], 1)
+        });
+    }
 }
 
 proptest! {

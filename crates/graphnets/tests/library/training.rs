@@ -1,6 +1,8 @@
 //! The training loop, the loss and the scores.
 
+use graphnets::burn::module::Param;
 use graphnets::burn::optim::{AdamConfig, GradientsParams, SgdConfig};
+use graphnets::ops::FusedAdam;
 use graphnets::prelude::*;
 use graphnets::train::{Metric, clip_global_norm, loss};
 
@@ -131,16 +133,49 @@ fn clipping_takes_all_gradients_together() {
 
 #[test]
 fn the_fused_adam_follows_burns() {
-    let run = |trainer: Trainer| {
-        let trained =
-            trainer.with_epochs(20).fit(ring_model(0.0, &cpu()), &Generated::new(8, 0, ring), &[]);
-        weight_values(&trained.unwrap().model)
+    on_every_path(|device| {
+        let run = |trainer: Trainer| {
+            let examples = Generated::new(8, 0, ring);
+            let trained = trainer.with_epochs(20).fit(ring_model(0.0, device), &examples, &[]);
+            weight_values(&trained.unwrap().model)
+        };
+        let burns = AdamConfig::new().with_epsilon(1e-8).init();
+        assert_close(&run(Trainer::new()), &run(Trainer::new().with_optimizer(burns)), 1e-4);
+    });
+}
+
+#[test]
+fn adam_changes_no_copy_of_a_model_and_no_pass_in_progress() {
+    let graph = bare(1, &[]).with_nodes(column(&[2.0], &cpu()).require_grad()).unwrap();
+    let loss = |model: &Block| model.forward(&graph).unwrap().nodes().unwrap().sum();
+    let (mut model, mut adam) = (line(), FusedAdam::new());
+    let mut step = |model: Block| {
+        let (before, gradients) = (weight_values(&model), loss(&model).backward());
+        let model = adam.step(0.5, model, gradients);
+        let expected: Vec<_> = before.iter().map(|weight| weight - 0.5).collect();
+        assert_close(&weight_values(&model), &expected, 1e-5);
+        model
     };
-    assert_close(
-        &run(Trainer::new()),
-        &run(Trainer::new().with_optimizer(AdamConfig::new().with_epsilon(1e-8).init())),
-        1e-4,
-    );
+    for copy in [Block::clone, Block::valid] {
+        model = step(model);
+        let (copy, before) = (copy(&model), weight_values(&model));
+        model = step(model);
+        assert_eq!(weight_values(&copy), before);
+    }
+    let (pending, slope) = (loss(&model), weight_values(&model)[0]);
+    step(model);
+    assert_eq!(values(graph.nodes().unwrap().grad(&pending.backward()).unwrap()), [slope]);
+}
+
+#[test]
+fn adam_leaves_frozen_weights_alone_and_updates_large_tensors_whole() {
+    let ones = || Param::from_tensor(Tensor::<2>::ones([300, 301], &cpu()));
+    let model = (ones(), ones().set_require_grad(false));
+    let gradients = (model.0.val() * model.1.val()).sum().backward();
+    let (trained, frozen) = FusedAdam::new().step(0.25, model, gradients);
+    assert_close(&values(trained.val()), &vec![0.75; 300 * 301], 1e-6);
+    assert_eq!(values(frozen.val()), vec![1.0; 300 * 301]);
+    assert!(trained.is_require_grad() && !frozen.is_require_grad());
 }
 
 #[derive(Module, Debug)]

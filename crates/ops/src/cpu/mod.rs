@@ -31,7 +31,7 @@ pub use autodiff::TiedWeights;
 pub(crate) use autodiff::is_flex;
 pub use buffer::release_buffers;
 pub(crate) use elementwise::{activate, softmax};
-pub(crate) use loss::mean_square;
+pub(crate) use loss::{cross_entropy, mean_square};
 pub(crate) use segment::{concat, head_dots, reduce, weighted_sum};
 pub use simd::instruction_set;
 pub(crate) use update::{can_fuse, update};

@@ -158,6 +158,10 @@ impl<'a> RowsMut<'a> {
         self.0
     }
 
+    pub fn slice(&mut self, range: Range<usize>) -> RowsMut<'_> {
+        RowsMut(self.0.slice(range))
+    }
+
     pub fn narrow(&mut self, columns: &Range<usize>) -> RowsMut<'_> {
         RowsMut(self.0.narrow(columns))
     }

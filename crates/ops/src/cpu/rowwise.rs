@@ -70,11 +70,9 @@ pub(super) fn add_run<S: Lanes>(simd: S, rows: Rows, sums: &mut [f32], fresh: bo
 /// out = `rows`, with each head's columns scaled by that head's weight.
 pub(super) fn scale_heads(mut out: RowsMut, rows: Rows, weights: Rows) {
     let width = rows.width() / weights.width();
-    vectorised!(|simd, width| for row in 0..rows.len() {
-        let (out, values) = (out.row(row), rows.row(row));
-        for (head, &weight) in weights.row(row).iter().enumerate() {
-            let out = &mut out[head * width..][..width];
-            let values = &values[head * width..][..width];
+    vectorised!(|simd, width in 4 8 16 32 64| for row in 0..rows.len() {
+        let heads = out.row(row).chunks_exact_mut(width).zip(rows.row(row).chunks_exact(width));
+        for ((out, values), &weight) in heads.zip(weights.row(row)) {
             for span in simd.spans(width) {
                 span.store(out, span.load(values) * simd.splat(weight));
             }
@@ -85,10 +83,9 @@ pub(super) fn scale_heads(mut out: RowsMut, rows: Rows, weights: Rows) {
 /// out = for each head, the dot product of its columns in `left` and `right`.
 pub(super) fn dot_heads(mut out: RowsMut, left: Rows, right: Rows) {
     let width = left.width() / out.rows().width();
-    vectorised!(|simd, width| for row in 0..left.len() {
-        let (left, right) = (left.row(row), right.row(row));
-        for (head, out) in out.row(row).iter_mut().enumerate() {
-            let (left, right) = (&left[head * width..][..width], &right[head * width..][..width]);
+    vectorised!(|simd, width in 4 8 16 32 64| for row in 0..left.len() {
+        let heads = left.row(row).chunks_exact(width).zip(right.row(row).chunks_exact(width));
+        for ((left, right), out) in heads.zip(out.row(row)) {
             let mut sum = simd.splat(0.0);
             for span in simd.spans(width) {
                 sum = span.load(left).mul_add(span.load(right), sum);

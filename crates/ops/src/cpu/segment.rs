@@ -7,11 +7,11 @@ use burn::Tensor;
 
 use super::autodiff::{Call, Slot};
 use super::buffer::with_scratch;
-use super::chunks::{Chunks, tile_after, tile_rows, tiles};
+use super::chunks::{Chunks, ROW_GROUP, tile_after, tiles};
 use super::lookahead::{BEYOND_CACHE, Upcoming};
 use super::matrix::Matrix;
 use super::pool::{Pool, Pooled};
-use super::rows::{Rows, RowsMut, Selection};
+use super::rows::{Rows, RowsMut};
 use super::rowwise::{add_rows, add_to_winners, dot_heads, scale_heads};
 use crate::{Index, Part, Reduction};
 
@@ -85,6 +85,10 @@ impl Reader<'_> {
     pub fn upcoming(&self, places: &Range<usize>) -> Option<Upcoming<'_>> {
         self.distant.then(|| self.tile(&tile_after(places, places.len(), self.places.end)).into())
     }
+
+    fn fetch_after(&self, places: &Range<usize>) {
+        self.upcoming(places).iter().for_each(|next| next.fetch(0..places.len()));
+    }
 }
 
 /// Reduces the rows, after scaling their heads if there are weights.
@@ -95,24 +99,24 @@ pub(super) fn pool(
     reduction: Reduction,
 ) -> Pooled {
     let [rows, width] = source.shape();
-    let (chunks, order, size) =
-        (Chunks::streaming(rows, width), index.permutation(), tile_rows(width));
+    let (chunks, order) = (Chunks::streaming(rows, width), index.permutation());
+    let (size, weights) = (ROW_GROUP, weights.cloned().map(Source::whole));
     let mut pool = Pool::new(index, reduction, width, chunks);
     let shared = pool.shared();
     chunks.share(|chunk, places| {
         // SAFETY: each chunk runs once.
         let mut inlet = unsafe { shared.inlet(chunk) };
         let reader = source.open(order, places.clone());
+        let weights = weights.as_ref().map(|weights| weights.open(order, places.clone()));
         with_scratch(size * width, |scratch| {
             for tile in tiles(places, size) {
-                reader.upcoming(&tile).iter().for_each(|next| next.fetch(0..size));
-                let Some(weights) = weights else {
+                weights.iter().chain([&reader]).for_each(|rows| rows.fetch_after(&tile));
+                let Some(weights) = &weights else {
                     inlet.add(reader.tile(&tile));
                     continue;
                 };
                 let mut scaled = RowsMut::new(scratch, tile.len(), width, width);
-                let weights = weights.rows().select(&Selection::of(order, tile.clone()));
-                scale_heads(scaled.reborrow(), reader.tile(&tile), weights);
+                scale_heads(scaled.reborrow(), reader.tile(&tile), weights.tile(&tile));
                 inlet.add(scaled.rows());
             }
         });
@@ -138,9 +142,13 @@ fn scatter(gradient: Source, weights: Option<&Matrix>, index: Option<&Index>) ->
 }
 
 fn dots(left: &Source, right: &Source, heads: usize) -> Matrix {
-    Matrix::from_ranges([left.shape()[0], heads], |range, out| {
+    Matrix::from_ranges([left.shape()[0], heads], |range, mut out| {
         let [left, right] = [left, right].map(|source| source.open(None, range.clone()));
-        dot_heads(out, left.tile(&range), right.tile(&range));
+        for tile in tiles(range.clone(), ROW_GROUP) {
+            [&left, &right].iter().for_each(|rows| rows.fetch_after(&tile));
+            let out = out.slice(tile.start - range.start..tile.end - range.start);
+            dot_heads(out, left.tile(&tile), right.tile(&tile));
+        }
     })
 }
 

@@ -16,7 +16,8 @@ pub(super) static ARCH: LazyLock<Arch> =
 /// Compiles the body once for each instruction set, and runs the one in use. Whatever the body
 /// calls must be `#[inline(always)]`, or it is compiled without those instructions.
 ///
-/// The second form also makes `width` a constant at the usual widths, so that loops unroll.
+/// The other forms also make `width` a constant at the usual or the given widths, so that loops
+/// unroll.
 macro_rules! vectorised {
     (|$simd:ident| $body:expr) => {
         match *$crate::cpu::simd::ARCH {
@@ -39,9 +40,9 @@ macro_rules! vectorised {
         }
     };
     (|$simd:ident, $width:ident| $body:expr) => {
-        vectorised!(@widths $simd, $width, $body, 16 32 64 128)
+        vectorised!(|$simd, $width in 16 32 64 128| $body)
     };
-    (@widths $simd:ident, $width:ident, $body:expr, $($usual:literal)*) => {
+    (|$simd:ident, $width:ident in $($usual:literal)*| $body:expr) => {
         match $width {
             $($usual => vectorised!(|$simd| {
                 let $width: usize = $usual;
