@@ -41,9 +41,10 @@ def check_first_loss(bench: str, workload: str, expected: float) -> None:
         sys.exit("the two do not compute the same model")
 
 
-def compare(bench: str, workload: str, mode: str, rounds: int) -> tuple[str, float, float]:
+def compare(bench: str, peers: list[Result], rounds: int) -> tuple[str, float, float]:
     """The best peer, its milliseconds, and ours."""
-    peers = sorted(run([*PEERS, workload, "--mode", mode]), key=lambda x: x["median_ms"])
+    peers = sorted(peers, key=lambda x: x["median_ms"])
+    workload, mode = peers[0]["workload"], peers[0]["mode"]
     check_first_loss(bench, workload, peers[0]["first_loss"])
     finalists = [result["peer"] for result in peers[:2]]
     results: list[Result] = []
@@ -60,6 +61,21 @@ def compare(bench: str, workload: str, mode: str, rounds: int) -> tuple[str, flo
     return best, median(best), median("graphnets")
 
 
+def print_memory(bench: str, training: dict[str, list[Result]]) -> None:
+    """Each program's peak in MB, less its own peak on `agent`."""
+
+    def ours(name: str, *options: str) -> int:
+        return int(run([bench, name, *options])[0]["peak_rss_mb"])
+
+    runtime = {x["peer"]: x["peak_rss_mb"] for x in training["agent"]}
+    print("\n| Workload | Leanest peer | Keeping activations | Recomputing them |")
+    print("|---|--:|--:|--:|")
+    for name in ("mesh", "large"):
+        leanest = min(x["peak_rss_mb"] - runtime[x["peer"]] for x in training[name])
+        kept, lean = (ours(name, "--recompute", x) - ours("agent") for x in ("false", "true"))
+        print(f"| {name} | {leanest} | {kept} | {lean} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help="names or JSON objects (default: all six)")
@@ -69,6 +85,7 @@ def main() -> None:
     args = parser.parse_args()
     named, shapes = (json.loads((HERE / f"{x}.json").read_text()) for x in ("workloads", "shapes"))
     bench = build()
+    training: dict[str, list[Result]] = {}
 
     print("| Workload | Mode | Best peer | Peer, ms | graphnets, ms | Ratio |")
     print("|---|---|---|--:|--:|--:|")
@@ -76,11 +93,15 @@ def main() -> None:
         ratios = []
         for name in args.workloads or (shapes if args.shapes else named):
             workload = json.dumps(shapes[name]) if name in shapes else name
-            peer, theirs, ours = compare(bench, workload, mode, args.rounds)
+            peers = run([*PEERS, workload, "--mode", mode])
+            training |= {name: peers} if mode == "train" else {}
+            peer, theirs, ours = compare(bench, peers, args.rounds)
             ratios.append(theirs / ours)
             cells = [name, mode, peer, f"{theirs:.4g}", f"{ours:.4g}", f"{ratios[-1]:.2f}"]
             print(f"| {' | '.join(cells)} |", flush=True)
         print(f"| geometric mean | {mode} | | | | {statistics.geometric_mean(ratios):.2f} |")
+    if training.keys() >= {"agent", "mesh", "large"}:
+        print_memory(bench, training)
 
 
 if __name__ == "__main__":

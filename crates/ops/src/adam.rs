@@ -16,7 +16,8 @@ const EPSILON: f32 = 1e-8;
 /// Adam with β = (0.9, 0.999) and ε = 10⁻⁸, for any burn module on any device.
 ///
 /// On the CPU it updates each tensor in one pass, where burn's Adam takes a dozen. It also leaves
-/// out the bookkeeping of burn's optimisers, which is a tenth of a small model's step.
+/// out the bookkeeping of burn's optimisers, which is a tenth of a small model's step. Its state
+/// cannot be saved, so a loop that must resume from a file needs burn's Adam.
 ///
 /// ```
 /// # use burn::{Tensor, module::Param, tensor::Device};
@@ -49,6 +50,9 @@ pub(crate) struct Rates {
 }
 
 /// The gradients of a module: those that `backward` gives, or burn's `GradientsParams`.
+///
+/// As everywhere in burn, the former belong to the module as it was before any later step. To
+/// keep gradients across a step, or to add up several, turn them into `GradientsParams` first.
 pub trait ParameterGradients {
     /// Takes out the gradient of a parameter, if there is one.
     fn take<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) -> Option<Tensor<D>>;

@@ -13,12 +13,7 @@ use graphnets_report::{OutputFolder, Report};
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
-use crate::trainer::progress_bar;
 use crate::{Metric, Scores, TableModel, TrainError, Trained, Trainer, default_model, evaluate};
-
-/// Nodes and edges up to which folds train side by side. Small steps keep few threads busy, and
-/// each fold in progress holds a copy of the data.
-const FEW_ROWS: usize = 250_000;
 
 /// How the test rows are chosen.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -85,20 +80,22 @@ impl Experiment {
             1 => "model.bpk".into(),
             _ => format!("model-fold-{}.bpk", place + 1),
         };
-        let run_and_save = |place: usize, trainer: Trainer| {
+        let trainer =
+            Trainer::new().with_batch_size(default_model::BATCH_SIZE).with_seed(self.seed);
+        let run_and_save = |place: usize| {
             let (split, encoding) = (&splits[place], &encodings[place]);
-            let run = self.run_split(tables, &labels, (split, encoding), trainer, device)?;
+            let run = self.run_split(tables, &labels, (split, encoding), &trainer, device)?;
             TableModel { network: run.trained.model.clone(), encoding: encoding.clone() }
                 .save(folder.path().join(name(place)))?;
             Ok(run)
         };
-        let rows = tables.count(Level::Edges) + tables.count(Level::Nodes);
-        let runs: Vec<Run> = if splits.len() > 1 && rows <= FEW_ROWS {
-            side_by_side(splits.len(), |place| {
-                run_and_save(place, Trainer::new().with_progress(false))
-            })
+        let runs: Vec<Run> = if splits.len() > 1 && is_small(tables, &encodings[0]) {
+            let (places, execution) = ((0..splits.len()).into_par_iter(), Execution::current());
+            let runs = places.with_max_len(1).map(|place| execution.run(|| run_and_save(place)));
+            // Waiting for all makes the error that of the first fold, whatever the timing.
+            runs.collect::<Vec<_>>().into_iter().collect::<Result<_, TrainError>>()
         } else {
-            (0..splits.len()).map(|place| run_and_save(place, Trainer::new())).collect()
+            (0..splits.len()).map(run_and_save).collect()
         }?;
         for place in 0..splits.len() {
             report.file(folder.path().join(name(place)));
@@ -117,18 +114,14 @@ impl Experiment {
         tables: &GraphTables,
         labels: &Labels,
         (split, encoding): (&Split, &Encoding),
-        trainer: Trainer,
+        trainer: &Trainer,
         device: &Device,
     ) -> Result<Run, TrainError> {
         let [training, validation, test] = encoding.examples(tables, labels, split, device)?;
         let config = default_model::network(encoding, &training);
         let model = config.init(encoding.widths(), &mut Init::new(self.seed, device))?;
         let epochs = self.epochs.unwrap_or_else(|| default_model::epochs(&training));
-        let trainer = trainer
-            .with_batch_size(default_model::BATCH_SIZE)
-            .with_epochs(epochs)
-            .with_seed(self.seed);
-        let trained = trainer.fit(model, &training, &validation)?;
+        let trained = trainer.clone().with_epochs(epochs).fit(model, &training, &validation)?;
         let test = (!test.is_empty()).then(|| evaluate(&trained.model, &test)).transpose()?;
         let in_units =
             |scores: Scores| match (scores.metrics[encoding.level()]?, encoding.meaning()) {
@@ -143,15 +136,14 @@ impl Experiment {
     }
 }
 
-/// Runs the folds in parallel, under one progress bar.
-fn side_by_side(
-    folds: usize,
-    run: impl Fn(usize) -> Result<Run, TrainError> + Sync,
-) -> Result<Vec<Run>, TrainError> {
-    let (bar, execution) = (progress_bar(folds), Execution::current());
-    bar.set_message(format!("{folds} folds"));
-    let run = |place| execution.run(|| run(place)).inspect(|_| bar.inc(1));
-    (0..folds).into_par_iter().with_max_len(1).map(run).collect()
+/// Whether folds may train side by side: small steps keep few threads busy, but each fold in
+/// progress holds its own copy of the data.
+fn is_small(tables: &GraphTables, encoding: &Encoding) -> bool {
+    const MOST_ROWS: usize = 250_000;
+    const MOST_VALUES: usize = 10_000_000;
+    let rows = Level::ALL.map(|level| tables.count(level));
+    let values = Level::ALL.map(|x| tables.count(x) * encoding.widths()[x].unwrap_or(0));
+    rows.iter().sum::<usize>() <= MOST_ROWS && values.iter().sum::<usize>() <= MOST_VALUES
 }
 
 /// A report with the sizes of the data and the role of each column.

@@ -9,7 +9,7 @@ use graphnets_blocks::GraphNetwork;
 use graphnets_data::{Example, Examples, Generator};
 use graphnets_graph::Graph;
 use graphnets_ops::{FusedAdam, set_dropout_step};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
@@ -31,7 +31,8 @@ pub struct Trainer {
     /// Without one, it is [`FusedAdam`].
     optimizer: Option<ModuleOptimizer>,
     seed: u64,
-    progress: bool,
+    /// Clones that train at the same time show their bars one under another.
+    progress: Option<MultiProgress>,
 }
 
 impl Default for Trainer {
@@ -45,7 +46,7 @@ impl Default for Trainer {
             patience: None,
             optimizer: None,
             seed: 0,
-            progress: true,
+            progress: Some(MultiProgress::new()),
         }
     }
 }
@@ -98,7 +99,7 @@ impl Trainer {
 
     /// Shows or hides the progress bar.
     pub fn with_progress(self, progress: bool) -> Self {
-        Self { progress, ..self }
+        Self { progress: progress.then(MultiProgress::new), ..self }
     }
 
     /// Trains the model on its device, and returns it as it was after the epoch with the best
@@ -116,7 +117,7 @@ impl Trainer {
         let mut trained = Trained { model: model.valid(), history: Vec::new(), best_epoch: 0 };
         let mut model = trained.model.clone().train();
         let steps = self.epochs.saturating_mul(training.count().div_ceil(self.batch_size));
-        let bar = if self.progress { progress_bar(steps) } else { ProgressBar::hidden() };
+        let bar = self.progress_bar(steps);
         let (mut generator, mut step) = (Generator::seed_from_u64(self.seed), 0);
 
         for epoch in 0..self.epochs {
@@ -195,12 +196,12 @@ impl Trainer {
         model.visit(&mut ids);
         if ids.repeated { Err(TrainError::DuplicateParameter) } else { Ok(()) }
     }
-}
 
-/// It shows only if standard error is a terminal.
-pub(crate) fn progress_bar(steps: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:20} {percent:>3}% {eta:>3} {wide_msg}");
-    ProgressBar::new(steps as u64).with_style(style.expect("the template is valid"))
+    fn progress_bar(&self, steps: usize) -> ProgressBar {
+        let Some(bars) = &self.progress else { return ProgressBar::hidden() };
+        let style = ProgressStyle::with_template("{bar:20} {percent:>3}% {eta:>3} {wide_msg}");
+        bars.add(ProgressBar::new(steps as u64).with_style(style.expect("the template is valid")))
+    }
 }
 
 #[derive(Default)]

@@ -172,6 +172,28 @@ fn one_tensor_may_play_several_parts_with_or_without_tied_weights() {
     }
 }
 
+#[test]
+fn heads_without_columns_give_zeros() {
+    let nothing = Part::from(Tensor::zeros([2, 0], &cpu()));
+    let dots = head_dots(&nothing, &nothing, 2);
+    assert_eq!(values(dots.clone()), [0.0; 4]);
+    assert_eq!(weighted_sum(nothing, dots, &index(&[0, 0], 3)).dims(), [3, 0]);
+}
+
+#[test]
+fn cross_entropy_takes_huge_and_masked_logits_and_passes_nan_on() {
+    on_every_path(|device| {
+        let loss = |logits: [f32; 3]| {
+            let logits = Tensor::<2>::from_data([logits], device).require_grad();
+            let loss = cross_entropy(logits.clone(), &index(&[0], 3));
+            [values(loss.clone()), values(logits.grad(&loss.backward()).unwrap())].concat()
+        };
+        assert_close(&loss([1e4, 1e4, f32::NEG_INFINITY]), &[2f32.ln(), -0.5, 0.5, 0.0], 1e-6);
+        assert_close(&loss([-1e4, 1e4, 0.0]), &[2e4, -1.0, 1.0, 0.0], 1e-6);
+        assert!(loss([0.0, f32::NAN, 0.0])[0].is_nan());
+    });
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 

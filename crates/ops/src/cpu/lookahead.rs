@@ -12,7 +12,7 @@ use super::rows::Rows;
 /// Floats that are too many to stay in a core's cache.
 pub(super) const BEYOND_CACHE: usize = 1 << 17;
 /// Bytes in a cache line.
-const LINE: usize = 64;
+const LINE_BYTES: usize = 64;
 
 /// Rows that can be asked for, but not read.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ impl Upcoming<'_> {
             let (start, mut offset) = (self.0.start(place).addr(), 0);
             while offset < self.0.width() * size_of::<f32>() {
                 fetch_line(start + offset);
-                offset += LINE;
+                offset += LINE_BYTES;
             }
         }
     }
@@ -118,7 +118,7 @@ pub(super) struct Runs {
 impl Runs {
     /// The bytes to advance by in a step of this many multiply-adds, so as to finish a bit early.
     pub fn pace(&self, multiply_adds: usize) -> usize {
-        (5 * self.bytes * multiply_adds).div_ceil(4 * self.multiply_adds).min(LINE)
+        (5 * self.bytes * multiply_adds).div_ceil(4 * self.multiply_adds).min(LINE_BYTES)
     }
 
     /// The address of the next bytes, unless all have been asked for.

@@ -70,6 +70,9 @@ pub(super) fn add_run<S: Lanes>(simd: S, rows: Rows, sums: &mut [f32], fresh: bo
 /// out = `rows`, with each head's columns scaled by that head's weight.
 pub(super) fn scale_heads(mut out: RowsMut, rows: Rows, weights: Rows) {
     let width = rows.width() / weights.width();
+    if width == 0 {
+        return;
+    }
     vectorised!(|simd, width in 4 8 16 32 64| for row in 0..rows.len() {
         let heads = out.row(row).chunks_exact_mut(width).zip(rows.row(row).chunks_exact(width));
         for ((out, values), &weight) in heads.zip(weights.row(row)) {
@@ -83,6 +86,9 @@ pub(super) fn scale_heads(mut out: RowsMut, rows: Rows, weights: Rows) {
 /// out = for each head, the dot product of its columns in `left` and `right`.
 pub(super) fn dot_heads(mut out: RowsMut, left: Rows, right: Rows) {
     let width = left.width() / out.rows().width();
+    if width == 0 {
+        return add_rows(out, false, &[]);
+    }
     vectorised!(|simd, width in 4 8 16 32 64| for row in 0..left.len() {
         let heads = left.row(row).chunks_exact(width).zip(right.row(row).chunks_exact(width));
         for ((left, right), out) in heads.zip(out.row(row)) {

@@ -74,11 +74,14 @@ pub fn instruction_set() -> &'static str {
 }
 
 /// The floats in one vector.
+#[inline]
 pub(super) fn lanes() -> usize {
-    vectorised!(|simd| simd.lanes())
+    static LANES: LazyLock<usize> = LazyLock::new(|| vectorised!(|simd| simd.lanes()));
+    *LANES
 }
 
 /// `width`, rounded up to whole vectors.
+#[inline]
 pub(super) fn padded(width: usize) -> usize {
     let spare = lanes() - 1;
     (width + spare) & !spare

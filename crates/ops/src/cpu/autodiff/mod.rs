@@ -40,7 +40,10 @@ struct Parent {
 }
 
 pub(crate) fn is_flex(device: &Device) -> bool {
-    matches!(device.as_dispatch().clone().inner(), DispatchDevice::Flex(_))
+    match device.as_dispatch() {
+        DispatchDevice::Autodiff(device) => matches!(**device, DispatchDevice::Flex(_)),
+        device => matches!(device, DispatchDevice::Flex(_)),
+    }
 }
 
 /// The inputs of one call of a kernel.
@@ -79,6 +82,7 @@ impl Call {
     /// calls, must be added one after another.
     pub fn add_weight<const D: usize>(&mut self, tensor: Tensor<D>) -> Slot {
         let first = if self.weights.is_empty() { self.parents.len() } else { self.weights.start };
+        assert_eq!(first + self.weights.len(), self.parents.len(), "weights are added together");
         let slot = self.add_apart(tensor);
         self.weights = first..self.parents.len();
         slot

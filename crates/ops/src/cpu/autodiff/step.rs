@@ -14,7 +14,8 @@ use super::{Gradients, Node};
 use crate::cpu::Few;
 use crate::cpu::matrix::Matrix;
 
-/// Where children leave gradients for their hub. It is empty once the hub has taken them.
+/// Where a hub is left the gradients of its outputs, or of its tied weights. It is empty once the
+/// hub has taken them.
 #[derive(Clone)]
 pub(super) struct Inbox(Arc<Mutex<Few<Option<Matrix>>>>);
 

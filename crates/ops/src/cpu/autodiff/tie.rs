@@ -68,7 +68,7 @@ pub(super) fn take_over(
         let weights = parents.drain(weights);
         let same = |tie: &Tie| tie.weights.iter().eq(weights.as_slice().iter().map(|x| &x.id));
         // A backward pass uses a tie up.
-        ties.retain(|tie| !same(tie) || !tie.sums.open().is_empty());
+        ties.retain(|tie| !tie.sums.open().is_empty());
         let place = ties.iter().position(same).unwrap_or(ties.len());
         if place == ties.len() {
             ties.push(Tie::over(weights));

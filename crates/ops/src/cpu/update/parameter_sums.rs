@@ -79,12 +79,13 @@ impl ParameterSums {
         self.totals.into_iter().for_each(|(slot, total)| gradients.add(slot, || total));
     }
 
-    /// Each task takes a stripe of the rows of every piece.
+    /// Each task takes a stripe of the rows of every piece. Their number changes no sum.
     fn add_later_chunks(&mut self) {
-        let (floats, stripes) =
-            (self.floats(), Chunks::streaming(self.later.len() / 16, 16).count());
+        const FLOATS_IN_A_TASK: usize = 1 << 14;
+        let floats = self.floats();
+        let stripes = (self.later.len() / FLOATS_IN_A_TASK).clamp(1, rayon::current_num_threads());
         let totals: Vec<_> = self.totals.iter_mut().map(|(_, total)| total.shared()).collect();
-        let stripes = stripes.min(team::MOST_TASKS / 16);
+        let stripes = stripes.min(team::MOST_TASKS);
         team::share(stripes, |stripe| {
             for piece in &self.pieces {
                 let (first, len) = (piece.rows.start, piece.rows.len());
