@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
-use graphnets::ops::{Execution, FusedAdam, Recompute, instruction_set, mean_square};
+use graphnets::ops::{Execution, FusedAdam, Recompute, mean_square};
 use graphnets::prelude::*;
 use safetensors::SafeTensors;
 use serde_json::json;
@@ -30,6 +30,9 @@ struct Arguments {
     /// Force recomputing in the backward pass on or off
     #[arg(long)]
     recompute: Option<bool>,
+    /// cpu, gpu or ndarray
+    #[arg(long, default_value = "cpu")]
+    device: DeviceChoice,
     /// Take the path made of burn's own operations
     #[arg(long)]
     portable: bool,
@@ -53,20 +56,36 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let execution =
         Execution::default().with_recompute(recompute).with_portable(arguments.portable);
+    let opened = open(&arguments)?;
     for name in arguments.workload.clone().map_or_else(Workload::names, |name| vec![name]) {
-        println!("{}", execution.run(|| measure(&name, &arguments))?);
+        println!("{}", execution.run(|| measure(&name, &arguments, &opened))?);
     }
     Ok(())
 }
 
-fn measure(name: &str, arguments: &Arguments) -> Result<serde_json::Value, Box<dyn Error>> {
-    let (workload, device) = (Workload::parse(name)?, Device::flex());
-    let mut inputs = workload.inputs(&device)?;
-    let mut core = workload.core().init(inputs[0].widths(), &mut Init::new(0, &device))?;
+/// The device and its description.
+fn open(arguments: &Arguments) -> Result<(Device, String), Box<dyn Error>> {
+    // Opening the GPU our way turns off burn's fusing of kernels, which the portable path gains by.
+    #[cfg(feature = "wgpu")]
+    if arguments.portable && arguments.device == DeviceChoice::Gpu {
+        let (device, setup) = Device::wgpu_options().init_with_setup()?;
+        return Ok((device, format!("{}, with burn's fusion", setup.adapter.get_info().name)));
+    }
+    Ok((arguments.device.open()?, arguments.device.describe()?))
+}
+
+fn measure(
+    name: &str,
+    arguments: &Arguments,
+    (device, described): &(Device, String),
+) -> Result<serde_json::Value, Box<dyn Error>> {
+    let workload = Workload::parse(name)?;
+    let mut inputs = workload.inputs(device)?;
+    let mut core = workload.core().init(inputs[0].widths(), &mut Init::new(0, device))?;
     if let Some(path) = &arguments.weights {
         let bytes = std::fs::read(path)?;
         let file = SafeTensors::deserialize(&bytes)?;
-        inputs = vec![exported::input(&file, &workload, &device)?];
+        inputs = vec![exported::input(&file, &workload, device)?];
         core = exported::weights(&file, core)?;
     }
     let trains = arguments.mode == Mode::Train;
@@ -74,17 +93,26 @@ fn measure(name: &str, arguments: &Arguments) -> Result<serde_json::Value, Box<d
     let mut adam = FusedAdam::new();
     let mut inputs = inputs.iter().cycle();
 
-    let mut step = || -> Result<(f32, f64), ModelError> {
+    let mut step = || -> Result<(f32, f64), Box<dyn Error>> {
         let (start, mut core) = (Instant::now(), model.take().expect("a step puts the model back"));
         let loss = loss(core.forward(inputs.next().expect("there is an input"))?);
         if trains {
             core = adam.step(1e-4, core, loss.backward());
         }
         model = Some(core);
-        Ok((loss.into_scalar(), start.elapsed().as_secs_f64()))
+        let loss = loss.into_scalar();
+        if arguments.device == DeviceChoice::Gpu {
+            device.sync()?;
+        }
+        Ok((loss, start.elapsed().as_secs_f64()))
     };
     let (first_loss, _) = step()?;
     step()?;
+    #[cfg(feature = "wgpu")]
+    let launches = (arguments.device == DeviceChoice::Gpu)
+        .then(|| graphnets::ops::count_launches(device, || drop(step())).count);
+    #[cfg(not(feature = "wgpu"))]
+    let launches = None::<usize>;
     let (mut times, start) = (Vec::new(), Instant::now());
     while times.len() < 3 || start.elapsed().as_secs_f64() < arguments.seconds {
         times.push(step()?.1);
@@ -96,7 +124,8 @@ fn measure(name: &str, arguments: &Arguments) -> Result<serde_json::Value, Box<d
     Ok(json!({
         "workload": name,
         "mode": if trains { "train" } else { "infer" },
-        "instructions": instruction_set(),
+        "device": described,
+        "launches": launches,
         "median_ms": rounded(1e3 * median),
         "min_ms": rounded(1e3 * times[0]),
         "gflops": (operations as f64 / median / 1e9).round(),

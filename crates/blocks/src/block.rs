@@ -6,7 +6,7 @@ use burn::Tensor;
 use burn::module::{Content, Module, ModuleDisplay};
 use graphnets_graph::Level::{Edges, Globals, Nodes};
 use graphnets_graph::{ByLevel, Graph, Level, Widths};
-use graphnets_ops::Index;
+use graphnets_ops::{Index, within_limits};
 
 use crate::aggregate::Aggregator;
 use crate::stage::{Pool, Stage, aggregate};
@@ -111,10 +111,11 @@ impl Block {
             return Err(ModelError::DifferentTopologies);
         }
         if !config.self_loops {
-            return self.algorithm_1(graph, context);
+            return within_limits(|| self.algorithm_1(graph, context))?;
         }
         let context = context.map(Graph::with_self_loops).transpose()?;
-        let looped = self.algorithm_1(&graph.with_self_loops()?, context.as_ref())?;
+        let looped = graph.with_self_loops()?;
+        let looped = within_limits(|| self.algorithm_1(&looped, context.as_ref()))??;
         let mut output = graph.clone();
         for level in Level::ALL.into_iter().filter(|&level| self.writes(level).is_some()) {
             output =

@@ -1,6 +1,7 @@
 //! Why a model could not be built or run.
 
 use graphnets_graph::{GraphError, Level, Widths};
+use graphnets_ops::DeviceError;
 
 use crate::Input;
 
@@ -12,6 +13,9 @@ pub enum ModelError {
     /// The graph lacks something that the model needs.
     #[error(transparent)]
     Graph(#[from] GraphError),
+    /// The device cannot hold what the model computes.
+    #[error(transparent)]
+    Device(#[from] DeviceError),
     /// A block must read an attribute that is absent.
     #[error("`reading` asks for `Input::{0:?}`, but there is no {level} attribute", level = .0.source())]
     AbsentInput(Input),

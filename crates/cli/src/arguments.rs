@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use graphnets::ops::DeviceChoice;
 use graphnets::tasks::DEMOS;
 
 /// Graph networks from the command line.
@@ -20,6 +21,12 @@ pub enum Command {
     Demo(Demo),
     /// Train and test a graph network on graphs in files
     Train(Train),
+    /// List the devices that this build can use
+    Devices {
+        /// Print one JSON object instead of text
+        #[arg(long)]
+        json: bool,
+    },
 }
 
 #[derive(Args)]
@@ -66,6 +73,9 @@ pub enum Task {
 /// What every command that computes takes.
 #[derive(Args)]
 pub struct Run {
+    /// Where the model runs: cpu, gpu or ndarray
+    #[arg(long, default_value_t)]
+    pub device: DeviceChoice,
     /// Train for this many epochs
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     pub epochs: Option<usize>,

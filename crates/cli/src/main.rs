@@ -8,11 +8,11 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Demo, Run, Task, Train};
 use clap::Parser;
-use graphnets::burn::tensor::Device;
 use graphnets::data::{self, GraphTables};
+use graphnets::ops::{Adapter, DeviceChoice};
 use graphnets::report::{OutputFolder, Report, ReportError};
 use graphnets::tasks::{DEMOS, DemoOptions};
-use graphnets::train::{Experiment, Protocol, TrainError};
+use graphnets::train::{Experiment, Protocol};
 
 fn main() -> ExitCode {
     match run(&Arguments::parse().command) {
@@ -25,12 +25,13 @@ fn main() -> ExitCode {
 }
 
 fn run(command: &Command) -> Result<(), Box<dyn Error>> {
-    let (report, run) = match command {
-        Command::Demo(Demo { list: true, run, .. }) => (list_demos(), run),
-        Command::Demo(arguments) => (demo(arguments)?, &arguments.run),
-        Command::Train(arguments) => (train(arguments)?, &arguments.run),
+    let (report, json) = match command {
+        Command::Demo(Demo { list: true, run, .. }) => (list_demos(), run.json),
+        Command::Demo(arguments) => (demo(arguments)?, arguments.run.json),
+        Command::Train(arguments) => (train(arguments)?, arguments.run.json),
+        Command::Devices { json } => (list_devices(), *json),
     };
-    let text = if run.json { report.to_json().to_string() } else { report.to_string() };
+    let text = if json { report.to_json().to_string() } else { report.to_string() };
     match writeln!(std::io::stdout(), "{text}") {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
@@ -46,16 +47,31 @@ fn list_demos() -> Report {
     report
 }
 
-fn demo(Demo { name, run, .. }: &Demo) -> Result<Report, TrainError> {
+fn list_devices() -> Report {
+    let (mut report, mut usable) = (Report::new("Devices"), Vec::new());
+    for choice in DeviceChoice::ALL {
+        let described = choice.describe().inspect(|_| usable.push(choice.to_string()));
+        report.line(choice.to_string(), described.unwrap_or_else(|error| error.to_string()));
+    }
+    let adapters: Vec<_> = Adapter::all().iter().map(Adapter::to_string).collect();
+    for adapter in &adapters {
+        report.line("adapter", adapter);
+    }
+    report.field("devices", usable).field("adapters", adapters);
+    report
+}
+
+fn demo(Demo { name, run, .. }: &Demo) -> Result<Report, Box<dyn Error>> {
     let demo = DEMOS.iter().find(|demo| demo.name == name).expect("clap checks the name");
+    let options = DemoOptions { seed: run.seed, epochs: run.epochs, device: run.device.open()? };
     let folder = output_folder(run, name)?;
     eprintln!("{}.", demo.summary);
-    (demo.run)(&DemoOptions { seed: run.seed, epochs: run.epochs, device: Device::flex() }, &folder)
+    Ok((demo.run)(&options, &folder)?)
 }
 
 fn train(
     Train { path, target, split, folds, ignore, task, run }: &Train,
-) -> Result<Report, TrainError> {
+) -> Result<Report, Box<dyn Error>> {
     let experiment = Experiment {
         target: target.clone(),
         task: task.map(|task| match task {
@@ -71,7 +87,8 @@ fn train(
         epochs: run.epochs,
         seed: run.seed,
     };
-    experiment.run(&GraphTables::read(path)?, &Device::flex(), || output_folder(run, "train"))
+    let device = run.device.open()?;
+    Ok(experiment.run(&GraphTables::read(path)?, &device, || output_folder(run, "train"))?)
 }
 
 fn output_folder(run: &Run, name: &str) -> Result<OutputFolder, ReportError> {

@@ -157,6 +157,55 @@ fn a_mistake_gets_one_message_a_failure_and_no_files() {
     assert!(!folder.path().join("graphnets-out").exists());
 }
 
+#[test]
+fn devices_lists_what_the_build_has_and_the_rest_is_refused() {
+    let (folder, mut usable) = (paths(), vec!["cpu"]);
+    for (device, feature, built) in
+        [("gpu", "wgpu", cfg!(feature = "wgpu")), ("ndarray", "ndarray", cfg!(feature = "ndarray"))]
+    {
+        if built {
+            usable.push(device);
+            continue;
+        }
+        let output = run(folder.path(), &format!("train . --target score --device {device}"));
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && message.contains(&format!("--features {feature}")));
+    }
+    assert_eq!(json(folder.path(), "devices")["devices"], Value::from(usable));
+    assert!(!folder.path().join("graphnets-out").exists());
+}
+
+#[test]
+#[cfg(all(feature = "wgpu", target_os = "linux"))]
+fn without_an_adapter_the_gpu_is_one_error_and_the_cpu_runs() {
+    let folder = paths();
+    let [gpu, cpu] = ["gpu", "cpu"].map(|device| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_graphnets"));
+        command.args("train . --target score --epochs 1 --device".split(' ')).arg(device);
+        for drivers in ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "__EGL_VENDOR_LIBRARY_FILENAMES"] {
+            command.env(drivers, "absent.json");
+        }
+        command.current_dir(&folder).output().unwrap()
+    });
+    let message = String::from_utf8(gpu.stderr).unwrap();
+    assert!(gpu.status.code() == Some(1) && message.contains("no GPU can be used"), "{message}");
+    assert!(cpu.status.success() && cpu.stderr.is_empty());
+}
+
+#[test]
+#[cfg(feature = "wgpu")]
+#[ignore = "needs real data in GRAPHNETS_DATA"]
+fn on_mutag_the_gpu_follows_the_cpu() {
+    let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
+        let out = tempdir().unwrap();
+        let options = format!("--epochs 4 --device {device} --out {}", out.path().display());
+        let report = json(&real_graphs(), &format!("train tu/MUTAG {options}"));
+        report["first_losses"].as_array().unwrap().iter().map(number).collect::<Vec<_>>()
+    });
+    assert!(cpu.len() == 20 && gpu[15..].iter().sum::<f64>() < gpu[..5].iter().sum(), "{gpu:?}");
+    assert!(cpu.iter().zip(&gpu).all(|(a, b)| (a - b).abs() < 1e-3), "{cpu:?} and {gpu:?}");
+}
+
 /// The mean of a JSON field over three seeds.
 fn mean_of_seeds<const N: usize>(folder: &Path, arguments: &str, fields: [&str; N]) -> [f64; N] {
     let out = tempdir().unwrap();

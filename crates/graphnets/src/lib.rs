@@ -57,7 +57,7 @@ pub mod prelude {
     };
     pub use crate::data::{DataError, Example, Examples, Generated, Generator, Target};
     pub use crate::graph::{Graph, GraphError, Level, Topology, Widths};
-    pub use crate::ops::{Activation, Index, Reduction};
+    pub use crate::ops::{Activation, DeviceChoice, Index, Reduction};
     pub use crate::train::{
         ModelFile, Schedule, TrainError, Trainer, evaluate, load_weights, save_weights,
     };

@@ -6,9 +6,6 @@ use burn::Tensor;
 use burn::tensor::activation;
 use serde::{Deserialize, Serialize};
 
-use crate::cpu;
-use crate::execution::takes_cpu_kernels;
-
 /// An elementwise nonlinearity. Each one passes NaN through.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,7 +32,7 @@ impl Activation {
 
     /// Applies the function to each element.
     pub fn apply(self, x: Tensor<2>) -> Tensor<2> {
-        if takes_cpu_kernels(&x) { cpu::activate(self, x, None) } else { self.portable(x) }
+        on_path!(&x, activate(self, x, None), self.portable(x))
     }
 
     /// Adds a bias to each row, and then applies the function.
@@ -45,11 +42,7 @@ impl Activation {
     #[track_caller]
     pub fn apply_after_bias(self, x: Tensor<2>, bias: Tensor<1>) -> Tensor<2> {
         assert_eq!(bias.dims()[0], x.dims()[1], "a bias needs one value for each column");
-        if takes_cpu_kernels(&x) {
-            cpu::activate(self, x, Some(bias))
-        } else {
-            self.portable(x + bias.unsqueeze())
-        }
+        on_path!(&x, activate(self, x, Some(bias)), self.portable(x + bias.unsqueeze()))
     }
 
     fn portable(self, x: Tensor<2>) -> Tensor<2> {

@@ -1,4 +1,4 @@
-//! Adam for a whole module, with a kernel of its own on the CPU.
+//! Adam for a whole module, with kernels of its own.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use burn::optim::GradientsParams;
 use burn::tensor::Gradients;
 
 use crate::cpu;
-use crate::execution::takes_cpu_kernels;
+use crate::execution::Path;
 
 const BETAS: [f32; 2] = [0.9, 0.999];
 const EPSILON: f32 = 1e-8;
@@ -83,7 +83,13 @@ impl FusedAdam {
         model: M,
         gradients: impl ParameterGradients,
     ) -> M {
-        model.map(&mut Stepper { adam: self, learning_rate, gradients })
+        model.map(&mut Stepper {
+            adam: self,
+            learning_rate,
+            gradients,
+            #[cfg(feature = "wgpu")]
+            batch: Default::default(),
+        })
     }
 }
 
@@ -91,46 +97,56 @@ struct Stepper<'a, G> {
     adam: &'a mut FusedAdam,
     learning_rate: f64,
     gradients: G,
+    #[cfg(feature = "wgpu")]
+    batch: crate::gpu::AdamBatch,
 }
 
 impl<G: ParameterGradients> ModuleMapper for Stepper<'_, G> {
     fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
         let Some(gradient) = self.gradients.take(&parameter) else { return parameter };
         let history = self.adam.0.entry(parameter.id).or_default();
-        parameter.map(|weights| history.step(self.learning_rate, weights, gradient))
+        let (moments, rates) = history.advance(self.learning_rate, &gradient);
+        parameter.map(|weights| {
+            let (weights, moments) = match Path::of(&gradient) {
+                Path::Cpu => cpu::adam_step(weights, moments, gradient, rates),
+                #[cfg(feature = "wgpu")]
+                Path::Gpu => self.batch.step(weights, moments, gradient, rates),
+                Path::Portable => portable_step(weights, moments, gradient, rates),
+            };
+            history.moments = Some(moments);
+            weights
+        })
     }
 }
 
 impl History {
-    fn step<const D: usize>(
+    /// Counts a step, and takes out the moments, on the device of the gradient.
+    fn advance<const D: usize>(
         &mut self,
         rate: f64,
-        weights: Tensor<D>,
-        gradient: Tensor<D>,
-    ) -> Tensor<D> {
-        let moments = self.moments.take().unwrap_or_else(|| {
-            self.decays = [1.0; 2];
-            [(); 2].map(|()| gradient.zeros_like().reshape([-1]))
-        });
+        gradient: &Tensor<D>,
+    ) -> ([Tensor<1>; 2], Rates) {
+        let moments = match self.moments.take() {
+            Some(moments) if moments[0].device() == gradient.device() => moments,
+            Some(moments) => moments.map(|moment| moment.to_device(&gradient.device())),
+            None => {
+                self.decays = [1.0; 2];
+                [(); 2].map(|()| gradient.zeros_like().reshape([-1]))
+            }
+        };
         self.decays = [0, 1].map(|k| self.decays[k] * f64::from(BETAS[k]));
         let (first, second) = (1.0 - self.decays[0], (1.0 - self.decays[1]).sqrt());
         let (step, epsilon) = ((rate * second / first) as f32, EPSILON * second as f32);
-        let fast = takes_cpu_kernels(&gradient) && takes_cpu_kernels(&moments[0]);
-        let update = if fast { cpu::adam_step } else { portable_step };
-        let (weights, moments) =
-            update(weights, moments, gradient, Rates { betas: BETAS, step, epsilon });
-        self.moments = Some(moments);
-        weights
+        (moments, Rates { betas: BETAS, step, epsilon })
     }
 }
 
 fn portable_step<const D: usize>(
     weights: Tensor<D>,
-    moments: [Tensor<1>; 2],
+    [first, second]: [Tensor<1>; 2],
     gradient: Tensor<D>,
     Rates { betas: [beta_1, beta_2], step, epsilon }: Rates,
 ) -> (Tensor<D>, [Tensor<1>; 2]) {
-    let [first, second] = moments.map(|moment| moment.to_device(&gradient.device()));
     let gradient: Tensor<1> = gradient.reshape([-1]);
     let first = first * beta_1 + gradient.clone() * (1.0 - beta_1);
     let second = second * beta_2 + gradient.square() * (1.0 - beta_2);

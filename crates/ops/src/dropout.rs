@@ -64,19 +64,33 @@ impl DropoutMask {
         Self { key: scramble(self.key ^ layer as u64), ..self }
     }
 
-    #[inline(always)]
-    pub(crate) fn row_key(self, row: u32) -> u32 {
-        scramble(self.key ^ u64::from(row)) as u32
+    /// The two halves of the key and the threshold, and then the scale.
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn words(self) -> ([u32; 3], f32) {
+        ([self.key as u32, (self.key >> 32) as u32, self.threshold], self.scale)
     }
 
-    /// Only 32-bit arithmetic, so that a row vectorises.
+    #[inline(always)]
+    pub(crate) fn row_key(self, row: u32) -> u32 {
+        mix(mix(row ^ self.key as u32).wrapping_add((self.key >> 32) as u32))
+    }
+
     #[inline(always)]
     pub(crate) fn factor(self, row_key: u32, column: u32) -> f32 {
-        let mut bits = row_key.wrapping_add(column.wrapping_mul(0x9e37_79b9));
-        bits = (bits ^ (bits >> 16)).wrapping_mul(0x85eb_ca6b);
-        bits = (bits ^ (bits >> 13)).wrapping_mul(0xc2b2_ae35);
-        if bits ^ (bits >> 16) >= self.threshold { self.scale } else { 0.0 }
+        let bits = mix(row_key.wrapping_add(column.wrapping_mul(GOLDEN)));
+        if bits >= self.threshold { self.scale } else { 0.0 }
     }
+}
+
+pub(crate) const GOLDEN: u32 = 0x9e37_79b9;
+pub(crate) const MIXERS: [u32; 2] = [0x85eb_ca6b, 0xc2b2_ae35];
+
+/// MurmurHash3's last step. With only 32 bits a row vectorises, and any GPU can follow.
+#[inline(always)]
+fn mix(bits: u32) -> u32 {
+    let once = (bits ^ (bits >> 16)).wrapping_mul(MIXERS[0]);
+    let twice = (once ^ (once >> 13)).wrapping_mul(MIXERS[1]);
+    twice ^ (twice >> 16)
 }
 
 /// One step of SplitMix64.

@@ -8,7 +8,7 @@ use burn::tensor::DType;
 use crate::cpu;
 
 /// Whether the fused update keeps its activations for the backward pass, or computes them again.
-/// Both give the same bits.
+/// Both give the same bits. A GPU always keeps them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Recompute {
     /// Recompute where the activations of one update would take more than 32 MiB.
@@ -65,7 +65,37 @@ impl Execution {
     }
 }
 
-/// Whether an operation on `tensor` takes the CPU kernels.
-pub(crate) fn takes_cpu_kernels<const D: usize>(tensor: &Tensor<D>) -> bool {
-    !CURRENT.get().portable && tensor.dtype() == DType::F32 && cpu::is_flex(&tensor.device())
+/// How an operation runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Path {
+    Cpu,
+    #[cfg(feature = "wgpu")]
+    Gpu,
+    Portable,
+}
+
+impl Path {
+    pub fn of<const D: usize>(tensor: &Tensor<D>) -> Self {
+        if CURRENT.get().portable || tensor.dtype() != DType::F32 {
+            return Self::Portable;
+        }
+        match tensor.device() {
+            device if cpu::is_flex(&device) => Self::Cpu,
+            #[cfg(feature = "wgpu")]
+            device if crate::gpu::is_cube(&device) => Self::Gpu,
+            _ => Self::Portable,
+        }
+    }
+}
+
+/// Calls the kernel of that name for the tensor's device, or else takes the portable path.
+macro_rules! on_path {
+    ($tensor:expr, $kernel:ident $arguments:tt, $portable:expr) => {
+        match $crate::execution::Path::of($tensor) {
+            $crate::execution::Path::Cpu => $crate::cpu::$kernel $arguments,
+            #[cfg(feature = "wgpu")]
+            $crate::execution::Path::Gpu => $crate::gpu::$kernel $arguments,
+            $crate::execution::Path::Portable => $portable,
+        }
+    };
 }

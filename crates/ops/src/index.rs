@@ -33,6 +33,8 @@ struct Shared {
     sorted: bool,
     offsets: OnceLock<Vec<u32>>,
     permutation: OnceLock<Vec<u32>>,
+    #[cfg(feature = "wgpu")]
+    uploads: crate::gpu::Uploads,
 }
 
 impl Index {
@@ -66,7 +68,15 @@ impl Index {
     pub(crate) fn trusted(ids: Vec<u32>, count: usize) -> Self {
         let sorted = ids.is_sorted();
         let (offsets, permutation) = Default::default();
-        Self(Arc::new(Shared { ids, count, sorted, offsets, permutation }))
+        Self(Arc::new(Shared {
+            ids,
+            count,
+            sorted,
+            offsets,
+            permutation,
+            #[cfg(feature = "wgpu")]
+            uploads: Default::default(),
+        }))
     }
 
     /// The segment of each row.
@@ -128,6 +138,11 @@ impl Index {
             rows
         };
         (!self.0.sorted).then(|| &self.0.permutation.get_or_init(sort)[..])
+    }
+
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn uploads(&self) -> &crate::gpu::Uploads {
+        &self.0.uploads
     }
 
     pub(crate) fn is_sorted(&self) -> bool {

@@ -3,15 +3,14 @@
 use burn::Tensor;
 use burn::tensor::activation::log_softmax;
 
-use crate::execution::takes_cpu_kernels;
-use crate::{Index, Reduction, cpu, portable, reduce};
+use crate::{Index, Reduction, portable, reduce};
 
 /// The mean of the squares of all elements, and 0 if there are none.
 ///
 /// # Shapes
 /// `[rows, width]` to `[1]`
 pub fn mean_square(x: Tensor<2>) -> Tensor<1> {
-    if takes_cpu_kernels(&x) { cpu::mean_square(x) } else { mean(x.clone() * x) }
+    on_path!(&x, mean_square(x), mean(x.clone() * x))
 }
 
 /// The mean over rows of −log softmax(logits) at each row's class, and 0 if there are no rows.
@@ -28,9 +27,10 @@ pub fn cross_entropy(logits: Tensor<2>, classes: &Index) -> Tensor<1> {
     if classes.rows() == 0 {
         return mean(logits);
     }
-    if takes_cpu_kernels(&logits) {
-        return cpu::cross_entropy(logits, classes);
-    }
+    on_path!(&logits, cross_entropy(logits, classes), portable_cross_entropy(logits, classes))
+}
+
+fn portable_cross_entropy(logits: Tensor<2>, classes: &Index) -> Tensor<1> {
     let picks = portable::ids(classes, &logits.device()).unsqueeze_dim(1);
     -mean(log_softmax(logits, 1).gather(1, picks))
 }

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use burn::Tensor;
 
-use crate::execution::takes_cpu_kernels;
-use crate::{Index, cpu, gather, portable};
+use crate::{Index, gather, portable};
 
 /// Some columns of an operation's input: rows as they are, or a table with an index.
 ///
@@ -106,15 +105,18 @@ impl Part {
         );
         match parts {
             [part] => part.expand(),
-            [first, ..] if takes_cpu_kernels(first.table()) => cpu::concat(parts),
-            [first, ..] if first.rows() == 0 => {
-                let width = parts.iter().map(Self::width).sum();
-                let stand_ins = parts.iter().map(|part| without_rows(part.expand(), width));
-                stand_ins.reduce(|sum, part| sum + part).expect("there are parts")
-            }
-            _ => Tensor::cat(parts.iter().map(Self::expand).collect(), 1),
+            _ => on_path!(parts[0].table(), concat(parts), portable_concat(parts)),
         }
     }
+}
+
+fn portable_concat(parts: &[Part]) -> Tensor<2> {
+    if parts[0].rows() > 0 {
+        return Tensor::cat(parts.iter().map(Part::expand).collect(), 1);
+    }
+    let width = parts.iter().map(Part::width).sum();
+    let stand_ins = parts.iter().map(|part| without_rows(part.expand(), width));
+    stand_ins.reduce(|sum, part| sum + part).expect("there are parts")
 }
 
 /// Gives a tensor without rows another width, and keeps it on the tape. flex panics on a slice

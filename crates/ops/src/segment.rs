@@ -3,8 +3,7 @@
 use burn::Tensor;
 use burn::tensor::{Bool, TensorData};
 
-use crate::execution::takes_cpu_kernels;
-use crate::{Index, Part, cpu, portable};
+use crate::{Index, Part, portable};
 
 /// A way to reduce the rows of a segment, column by column. An empty segment gives 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,11 +28,7 @@ pub enum Reduction {
 #[track_caller]
 pub fn gather(table: Tensor<2>, index: &Index) -> Tensor<2> {
     assert_eq!(table.dims()[0], index.segments(), "gather needs one table row for each segment");
-    if takes_cpu_kernels(&table) {
-        cpu::concat(&[Part::gathered(table, index)])
-    } else {
-        portable::gather(table, index)
-    }
+    on_path!(&table, concat(&[Part::gathered(table, index)]), portable::gather(table, index))
 }
 
 /// Reduces the rows of each segment. `values` is a tensor or a [`Part`].
@@ -47,11 +42,11 @@ pub fn gather(table: Tensor<2>, index: &Index) -> Tensor<2> {
 pub fn reduce(values: impl Into<Part>, index: &Index, reduction: Reduction) -> Tensor<2> {
     let values = values.into();
     assert_eq!(values.rows(), index.rows(), "reduce needs one id for each row");
-    if takes_cpu_kernels(values.table()) {
-        cpu::reduce(&values, index, reduction)
-    } else {
+    on_path!(
+        values.table(),
+        reduce(&values, index, reduction),
         portable::reduce(values.expand(), index, reduction)
-    }
+    )
 }
 
 /// Sums the rows of each segment, after scaling each head's columns by that head's weight.
@@ -68,11 +63,11 @@ pub fn weighted_sum(values: impl Into<Part>, weights: Tensor<2>, index: &Index) 
     let [rows, heads] = weights.dims();
     assert_eq!([values.rows(), rows], [index.rows(); 2], "a weighted sum needs equal row counts");
     assert_heads_divide(heads, values.width());
-    if takes_cpu_kernels(&weights) {
-        cpu::weighted_sum(&values, weights, index)
-    } else {
+    on_path!(
+        &weights,
+        weighted_sum(&values, weights, index),
         portable::weighted_sum(values.expand(), weights, index)
-    }
+    )
 }
 
 /// For each row and head, the dot product of that head's columns in `left` and `right`.
@@ -87,11 +82,11 @@ pub fn head_dots(left: &Part, right: &Part, heads: usize) -> Tensor<2> {
     let shapes = [left, right].map(|part| [part.rows(), part.width()]);
     assert_eq!(shapes[0], shapes[1], "dot products need equal shapes");
     assert_heads_divide(heads, left.width());
-    if takes_cpu_kernels(left.table()) {
-        cpu::head_dots(left, right, heads)
-    } else {
+    on_path!(
+        left.table(),
+        head_dots(left, right, heads),
         portable::head_dots(left.expand(), right.expand(), heads)
-    }
+    )
 }
 
 #[track_caller]
@@ -106,7 +101,16 @@ fn assert_heads_divide(heads: usize, width: usize) {
 ///
 /// # Shapes
 /// `[segments, width]` to the same
+///
+/// # Panics
+/// If the tensor does not have one row for each segment.
+#[track_caller]
 pub fn fill_empty(reduced: Tensor<2>, index: &Index, value: f32) -> Tensor<2> {
+    assert_eq!(reduced.dims()[0], index.segments(), "there must be one row for each segment");
+    #[cfg(feature = "wgpu")]
+    if crate::execution::Path::of(&reduced) == crate::execution::Path::Gpu {
+        return crate::gpu::fill_empty(reduced, index, value);
+    }
     let empty: Vec<bool> = index.sizes().map(|size| size == 0).collect();
     if !empty.contains(&true) {
         return reduced;

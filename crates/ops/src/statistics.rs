@@ -2,8 +2,7 @@
 
 use burn::Tensor;
 
-use crate::execution::takes_cpu_kernels;
-use crate::{Index, Reduction, cpu, gather, reduce};
+use crate::{Index, Reduction, gather, reduce};
 
 /// The population variance of each segment, and 0 for an empty one.
 ///
@@ -35,9 +34,10 @@ pub fn standard_deviation(values: Tensor<2>, index: &Index) -> Tensor<2> {
 /// `[rows, heads]` to the same
 pub fn softmax(logits: Tensor<2>, index: &Index) -> Tensor<2> {
     assert_eq!(logits.dims()[0], index.rows(), "softmax needs one id for each row");
-    if takes_cpu_kernels(&logits) {
-        return cpu::softmax(logits, index);
-    }
+    on_path!(&logits, softmax(logits, index), portable_softmax(logits, index))
+}
+
+fn portable_softmax(logits: Tensor<2>, index: &Index) -> Tensor<2> {
     let largest = reduce(logits.clone().without_autodiff(), index, Reduction::Max);
     let masked = largest.clone().equal_elem(f32::NEG_INFINITY);
     let powers = (logits - gather(largest.mask_fill(masked, 0), index)).exp();

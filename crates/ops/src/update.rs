@@ -2,7 +2,7 @@
 
 use burn::Tensor;
 
-use crate::execution::takes_cpu_kernels;
+use crate::execution::Path;
 use crate::{Activation, DropoutMask, Index, Part, Reduction, cpu, portable, reduce};
 
 /// The map x W + b.
@@ -85,14 +85,12 @@ impl<'a> FusedUpdate<'a> {
     #[track_caller]
     pub fn run(self) -> Updated {
         self.assert_shapes();
-        let fast = takes_cpu_kernels(self.parts[0].table());
-        if fast && cpu::can_fuse(self.reductions) {
-            return cpu::update(self);
-        }
-        let y = if fast {
-            Self::new(self.parts, self.perceptron).rows()
-        } else {
-            portable::perceptron(self.parts, self.perceptron)
+        let y = match Path::of(self.parts[0].table()) {
+            #[cfg(feature = "wgpu")]
+            Path::Gpu => return crate::gpu::update(self),
+            Path::Cpu if cpu::can_fuse(self.reductions) => return cpu::update(self),
+            Path::Cpu => Self::new(self.parts, self.perceptron).rows(),
+            Path::Portable => portable::perceptron(self.parts, self.perceptron),
         };
         let reduced = self.reductions.iter().map(|&(index, how)| reduce(y.clone(), index, how));
         let reduced = reduced.collect();

@@ -3,45 +3,37 @@
 use burn::Tensor;
 use burn::module::{Module, ModuleVisitor, Param};
 use burn::optim::GradientsParams;
-use graphnets_ops::mean_square;
+use graphnets_ops::clip_together;
 
 /// Scales the gradients down, all by one factor, until their joint norm is at most `limit`.
-/// Returns the norm before.
-pub fn clip_global_norm(model: &impl Module, gradients: &mut GradientsParams, limit: f64) -> f64 {
-    let mut flat = Flatten { gradients, rows: Vec::new() };
-    model.visit(&mut flat);
-    if flat.rows.is_empty() {
-        return 0.0;
-    }
-    let all = Tensor::cat(flat.rows, 0);
-    let count = all.dims()[0];
-    let norm = (mean_square(all.unsqueeze()).into_scalar::<f64>() * count as f64).sqrt();
-    if norm > limit {
-        model.visit(&mut Scale { gradients, factor: limit / norm });
-    }
+/// Returns the norm before, unless there are no gradients.
+pub fn clip_global_norm(
+    model: &impl Module,
+    gradients: &mut GradientsParams,
+    limit: f64,
+) -> Option<Tensor<1>> {
+    let mut taken = Take { gradients, flat: Vec::new(), restorers: Vec::new() };
+    model.visit(&mut taken);
+    let Take { mut flat, restorers, .. } = taken;
+    let norm = (!flat.is_empty()).then(|| clip_together(&mut flat, limit));
+    flat.into_iter().zip(restorers).for_each(|(gradient, restore)| restore(gradient, gradients));
     norm
 }
 
-struct Flatten<'a> {
-    gradients: &'a GradientsParams,
-    rows: Vec<Tensor<1>>,
-}
+/// Puts a flat gradient back, in its own shape.
+type Restorer = Box<dyn FnOnce(Tensor<1>, &mut GradientsParams)>;
 
-impl ModuleVisitor for Flatten<'_> {
-    fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
-        self.rows.extend(self.gradients.get::<D>(param.id).map(|gradient| gradient.reshape([-1])));
-    }
-}
-
-struct Scale<'a> {
+struct Take<'a> {
     gradients: &'a mut GradientsParams,
-    factor: f64,
+    flat: Vec<Tensor<1>>,
+    restorers: Vec<Restorer>,
 }
 
-impl ModuleVisitor for Scale<'_> {
+impl ModuleVisitor for Take<'_> {
     fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
-        if let Some(gradient) = self.gradients.remove::<D>(param.id) {
-            self.gradients.register(param.id, gradient * self.factor);
-        }
+        let Some(gradient) = self.gradients.remove::<D>(param.id) else { return };
+        let (id, shape) = (param.id, gradient.dims());
+        self.flat.push(gradient.reshape([-1]));
+        self.restorers.push(Box::new(move |flat, all| all.register(id, flat.reshape(shape))));
     }
 }

@@ -89,14 +89,16 @@ impl Experiment {
                 .save(folder.path().join(name(place)))?;
             Ok(run)
         };
-        let runs: Vec<Run> = if splits.len() > 1 && is_small(tables, &encodings[0]) {
-            let (places, execution) = ((0..splits.len()).into_par_iter(), Execution::current());
-            let runs = places.with_max_len(1).map(|place| execution.run(|| run_and_save(place)));
-            // Waiting for all makes the error that of the first fold, whatever the timing.
-            runs.collect::<Vec<_>>().into_iter().collect::<Result<_, TrainError>>()
-        } else {
-            (0..splits.len()).map(run_and_save).collect()
-        }?;
+        let runs: Vec<Run> =
+            if splits.len() > 1 && *device == Device::flex() && is_small(tables, &encodings[0]) {
+                let (places, execution) = ((0..splits.len()).into_par_iter(), Execution::current());
+                let runs =
+                    places.with_max_len(1).map(|place| execution.run(|| run_and_save(place)));
+                // Waiting for all makes the error that of the first fold, whatever the timing.
+                runs.collect::<Vec<_>>().into_iter().collect::<Result<_, TrainError>>()
+            } else {
+                (0..splits.len()).map(run_and_save).collect()
+            }?;
         for place in 0..splits.len() {
             report.file(folder.path().join(name(place)));
         }
@@ -104,6 +106,8 @@ impl Experiment {
         report.field("parameters", parameters).line("parameters", parameters);
         report_scores(&mut report, "validation", runs.iter().map(|run| run.validation).collect());
         report_scores(&mut report, "test", runs.iter().map(|run| run.test).collect());
+        report
+            .field("first_losses", Vec::from_iter(runs[0].trained.losses.iter().copied().take(20)));
         report.field("seed", self.seed).field("seconds", start.elapsed().as_secs_f64());
         report.picture("learning-curve", runs[0].trained.learning_curve()?).write(&folder)?;
         Ok(report)
@@ -117,7 +121,9 @@ impl Experiment {
         trainer: &Trainer,
         device: &Device,
     ) -> Result<Run, TrainError> {
-        let [training, validation, test] = encoding.examples(tables, labels, split, device)?;
+        // Batching is quicker on the CPU, and a batch is one upload.
+        let [training, validation, test] =
+            encoding.examples(tables, labels, split, &Device::flex())?;
         let config = default_model::network(encoding, &training);
         let model = config.init(encoding.widths(), &mut Init::new(self.seed, device))?;
         let epochs = self.epochs.unwrap_or_else(|| default_model::epochs(&training));

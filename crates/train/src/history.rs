@@ -30,6 +30,8 @@ pub struct Trained<M> {
     pub model: M,
     /// Every epoch that was run.
     pub history: Vec<Epoch>,
+    /// The loss of every step that was taken.
+    pub losses: Vec<f64>,
     /// The place of the best epoch in the history.
     pub best_epoch: usize,
 }

@@ -4,9 +4,10 @@ use std::fmt;
 
 use burn::module::Module;
 use burn::tensor::Device;
-use graphnets_blocks::GraphNetwork;
+use graphnets_blocks::{GraphNetwork, ModelError};
 use graphnets_data::{Answers, Example, Examples, best_class};
 use graphnets_graph::{ByLevel, Graph, Level};
+use graphnets_ops::check_fits;
 
 use crate::TrainError;
 use crate::loss::{checked_output, level_loss};
@@ -98,11 +99,14 @@ pub(crate) fn batches(
     })
 }
 
-/// The input of an example, where the model is.
-pub(crate) fn input_on(device: &Option<Device>, example: &Example) -> Graph {
-    device
-        .as_ref()
-        .map_or_else(|| example.graph().clone(), |device| example.graph().to_device(device))
+/// The graph, where the model is.
+pub(crate) fn input_on(device: &Option<Device>, graph: &Graph) -> Result<Graph, ModelError> {
+    let Some(device) = device else { return Ok(graph.clone()) };
+    graph
+        .attributes()
+        .iter()
+        .try_for_each(|(_, attribute)| check_fits(device, attribute.dims()))?;
+    Ok(graph.to_device(device))
 }
 
 pub(crate) fn device_of(model: &impl Module) -> Option<Device> {
@@ -117,7 +121,7 @@ pub(crate) fn score(
     let (device, mut tally) = (device_of(&model), Tally::default());
     for batch in batches {
         let batch = batch?;
-        tally.add(&model.forward(&input_on(&device, &batch))?, &batch)?;
+        tally.add(&model.forward(&input_on(&device, batch.graph())?)?, &batch)?;
     }
     tally.finish()
 }

@@ -9,7 +9,7 @@ use graphnets_data::{Encoding, GraphTables, Prediction};
 use graphnets_graph::Graph;
 
 use crate::model_file::{Opened, recipe_fields, to_json, write};
-use crate::scores::device_of;
+use crate::scores::{device_of, input_on};
 use crate::{FileError, TrainError};
 
 /// What an [`Experiment`](crate::Experiment), and so `graphnets train`, saves.
@@ -47,12 +47,12 @@ impl TableModel {
     /// tables need the columns that were features, but not the target.
     pub fn predict(&self, tables: &GraphTables) -> Result<Vec<Prediction>, TrainError> {
         let network = burn::module::Module::valid(&self.network);
-        let (level, device) =
-            (self.encoding.level(), device_of(&network).unwrap_or_else(Device::flex));
+        let (level, device) = (self.encoding.level(), device_of(&network));
         let mut predictions = Vec::new();
-        for chunk in self.encoding.graphs(tables, &device)?.chunks(32) {
+        for chunk in self.encoding.graphs(tables, &Device::flex())?.chunks(32) {
             let batch = Graph::batch(chunk.iter().map(|(graph, _)| graph))?;
-            let mut outputs = network.forward(&batch)?.to_rows(level)?.into_iter();
+            let mut outputs =
+                network.forward(&input_on(&device, &batch)?)?.to_rows(level)?.into_iter();
             for (graph, rows) in chunk {
                 let outputs: Vec<_> =
                     outputs.by_ref().take(graph.topology().count(level)).collect();

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use burn::Tensor;
 use burn::module::{Module, ModuleVisitor, Param, ParamId};
 use burn::optim::{GradientsParams, ModuleOptimizer};
-use graphnets_blocks::GraphNetwork;
+use graphnets_blocks::{GraphNetwork, ModelError};
 use graphnets_data::{Example, Examples, Generator};
 use graphnets_graph::Graph;
-use graphnets_ops::{FusedAdam, set_dropout_step};
+use graphnets_ops::{FusedAdam, set_dropout_step, within_limits};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -114,7 +114,12 @@ impl Trainer {
         let validation: Vec<_> = batches(validation, self.batch_size).collect::<Result<_, _>>()?;
         let device = device_of(&model);
         let (mut optimizer, mut adam) = (self.optimizer.clone(), FusedAdam::new());
-        let mut trained = Trained { model: model.valid(), history: Vec::new(), best_epoch: 0 };
+        let mut trained = Trained {
+            model: model.valid(),
+            history: Vec::new(),
+            losses: Vec::new(),
+            best_epoch: 0,
+        };
         let mut model = trained.model.clone().train();
         let steps = self.epochs.saturating_mul(training.count().div_ceil(self.batch_size));
         let bar = self.progress_bar(steps);
@@ -128,14 +133,19 @@ impl Trainer {
                 let batch = training.batch(epoch, positions)?;
                 if batch.targets().iter().any(|(_, target)| target.mask().contains(&true)) {
                     set_dropout_step(self.seed, step as u64);
-                    let outputs = model.forward_supervised(&input_on(&device, &batch))?;
-                    let (loss, gradients) = self.gradients(&model, &outputs, &batch, epoch)?;
+                    let outputs = model.forward_supervised(&input_on(&device, batch.graph())?)?;
+                    let (loss_and_norm, gradients) = self.gradients(&model, &outputs, &batch)?;
                     let rate = self.learning_rate * self.schedule.factor(step, steps);
                     model = match &mut optimizer {
                         Some(optimizer) => optimizer.step(rate, model, gradients),
                         None => adam.step(rate, model, gradients),
                     };
-                    losses.push(loss);
+                    // Reading waits for the device, so it is done once, when all is launched.
+                    let numbers: Vec<f64> = loss_and_norm.into_data().iter().collect();
+                    if !numbers.iter().all(|number| number.is_finite()) {
+                        return Err(TrainError::Diverged { epoch: epoch + 1 });
+                    }
+                    losses.push(numbers[0]);
                 }
                 step += 1;
                 bar.inc(1);
@@ -148,6 +158,7 @@ impl Trainer {
             let training_loss = losses.iter().sum::<f64>() / losses.len() as f64;
             let record = Epoch { training_loss, validation: scores.transpose()? };
             bar.set_message(format!("epoch {}: {record}", epoch + 1));
+            trained.losses.extend(losses);
             trained.record(record, &model);
             if self.patience.is_some_and(|patience| epoch - trained.best_epoch >= patience) {
                 break;
@@ -156,25 +167,22 @@ impl Trainer {
         Ok(trained)
     }
 
+    /// The loss and the norm of the gradients in one tensor, and then the clipped gradients.
     fn gradients(
         &self,
         model: &impl Module,
         outputs: &[Graph],
         batch: &Example,
-        epoch: usize,
-    ) -> Result<(f64, GradientsParams), TrainError> {
+    ) -> Result<(Tensor<1>, GradientsParams), TrainError> {
         let losses =
             outputs.iter().map(|output| loss(output, batch)).collect::<Result<Vec<_>, _>>()?;
         let total = losses.into_iter().reduce(|sum, loss| sum + loss).filter(Tensor::is_tracked);
         let mean = total.ok_or(TrainError::NothingToTrain)? / outputs.len() as f64;
-        let mut gradients = GradientsParams::from_grads(mean.backward(), model);
+        let gradients = within_limits(|| mean.backward()).map_err(ModelError::from)?;
+        let mut gradients = GradientsParams::from_grads(gradients, model);
         let norm = clip_global_norm(model, &mut gradients, self.clip_norm.unwrap_or(f64::INFINITY));
-        let loss = mean.into_scalar::<f64>();
-        if (loss + norm).is_finite() {
-            Ok((loss, gradients))
-        } else {
-            Err(TrainError::Diverged { epoch: epoch + 1 })
-        }
+        let norm = norm.map(|norm| norm.cast(mean.dtype()));
+        Ok((Tensor::cat([mean.inner()].into_iter().chain(norm).collect(), 0), gradients))
     }
 
     fn check(&self, model: &impl Module, validation: usize) -> Result<(), TrainError> {

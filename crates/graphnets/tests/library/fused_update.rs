@@ -15,13 +15,19 @@ use crate::samples::*;
 struct Draw {
     rng: Generator,
     rows: usize,
+    device: Device,
     matrices: Vec<Tensor<2>>,
 }
 
 impl Draw {
-    fn new(seed: u64, rows: &[usize]) -> Self {
+    fn new(seed: u64, rows: &[usize], device: &Device) -> Self {
         let mut rng = Generator::seed_from_u64(seed);
-        Self { rows: *rows.choose(&mut rng).unwrap(), rng, matrices: Vec::new() }
+        Self {
+            rows: *rows.choose(&mut rng).unwrap(),
+            rng,
+            device: device.clone(),
+            matrices: Vec::new(),
+        }
     }
 
     fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -37,7 +43,7 @@ impl Draw {
     }
 
     fn matrix(&mut self, shape: [usize; 2], scale: f32) -> Tensor<2> {
-        let matrix = noise(shape, &mut self.rng, &cpu()) * scale;
+        let matrix = noise(shape, &mut self.rng, &self.device) * scale;
         if !self.matrices.is_empty() && self.rng.random_ratio(1, 8) {
             return matrix;
         }
@@ -78,9 +84,9 @@ impl Draw {
 
 /// Kinks and ties would make the two paths differ by more than rounding, so large cases that are
 /// to be compared ask for `smooth`.
-fn random_update(seed: u64, rows: &[usize], smooth: bool) -> Vec<Vec<f32>> {
+pub fn random_update(seed: u64, rows: &[usize], smooth: bool, device: &Device) -> Vec<Vec<f32>> {
     use {Activation::*, Reduction::*};
-    let mut draw = Draw::new(seed, rows);
+    let mut draw = Draw::new(seed, rows, device);
     let indices = [draw.index(), draw.index()];
     let widths: Vec<_> = (0..draw.one_of(&[1, 2, 3, 5])).map(|_| draw.width()).collect();
     let mut parts: Vec<_> = widths.iter().map(|&width| draw.part(&indices, width)).collect();
@@ -121,8 +127,8 @@ fn random_update(seed: u64, rows: &[usize], smooth: bool) -> Vec<Vec<f32>> {
     draw.results(updated.reduced.into_iter().chain(updated.rows).collect(), used)
 }
 
-fn random_attention(seed: u64) -> Vec<Vec<f32>> {
-    let mut draw = Draw::new(seed, &[1, 50, 5000]);
+pub fn random_attention(seed: u64, device: &Device) -> Vec<Vec<f32>> {
+    let mut draw = Draw::new(seed, &[1, 50, 5000], device);
     let (indices, heads) = ([draw.index(), draw.index()], draw.one_of(&[1, 2, 8]));
     let width = heads * draw.one_of(&[1, 3, 4, 8, 16, 20]);
     let [queries, keys, messages] = [(); 3].map(|()| draw.part(&indices, width));
@@ -133,8 +139,8 @@ fn random_attention(seed: u64) -> Vec<Vec<f32>> {
     draw.results([sums].into_iter().chain(losses.map(Tensor::unsqueeze)).collect(), 3)
 }
 
-fn random_concatenation(seed: u64) -> Vec<Vec<f32>> {
-    let mut draw = Draw::new(seed, &[1, 50, 3000]);
+pub fn random_concatenation(seed: u64, device: &Device) -> Vec<Vec<f32>> {
+    let mut draw = Draw::new(seed, &[1, 50, 3000], device);
     let (indices, widths) = ([draw.index(), draw.index()], [draw.width(), draw.width()]);
     let [first, second] = widths.map(|width| draw.part(&indices, width));
     let (rows, bias) =
@@ -153,7 +159,7 @@ fn assert_paths_agree(run: impl Fn() -> Vec<Vec<f32>>) {
 fn one_tensor_may_play_several_parts_with_or_without_tied_weights() {
     for (side, tie) in [(5, false), (5, true), (200, false), (200, true)] {
         assert_paths_agree(|| {
-            let mut draw = Draw::new(0, &[side]);
+            let mut draw = Draw::new(0, &[side], &cpu());
             let (square, vector) = (draw.matrix([side, side], 0.1), draw.vector(side));
             let layer = Layer { weight: square.clone(), bias: Some(vector.clone()) };
             let perceptron = Perceptron {
@@ -199,7 +205,7 @@ proptest! {
 
     #[test]
     fn small_updates_equal_the_portable_path(seed in any::<u64>()) {
-        assert_paths_agree(|| random_update(seed, &[0, 1, 5, 13, 49, 101], false));
+        assert_paths_agree(|| random_update(seed, &[0, 1, 5, 13, 49, 101], false, &cpu()));
     }
 }
 
@@ -208,24 +214,24 @@ proptest! {
 
     #[test]
     fn large_updates_equal_the_portable_path(seed in any::<u64>()) {
-        assert_paths_agree(|| random_update(seed, &[700, 3001], true));
+        assert_paths_agree(|| random_update(seed, &[700, 3001], true, &cpu()));
     }
 
     #[test]
     fn attention_and_losses_equal_the_portable_path(seed in any::<u64>()) {
-        assert_paths_agree(|| random_attention(seed));
+        assert_paths_agree(|| random_attention(seed, &cpu()));
     }
 
     #[test]
     fn concatenations_and_activations_equal_the_portable_path(seed in any::<u64>()) {
-        assert_paths_agree(|| random_concatenation(seed));
+        assert_paths_agree(|| random_concatenation(seed, &cpu()));
     }
 
     #[test]
     fn threads_and_recomputing_change_no_bit(seed in any::<u64>()) {
         let run = |threads, recompute| {
             let execution = Execution::default().with_recompute(recompute);
-            with_threads(threads, || execution.run(|| random_update(seed, &[50, 3001], false)))
+            with_threads(threads, || execution.run(|| random_update(seed, &[50, 3001], false, &cpu())))
         };
         let expected = run(1, Recompute::Never);
         assert!(run(2, Recompute::Always) == expected && run(5, Recompute::Never) == expected);

@@ -7,6 +7,8 @@ mod container;
 mod cores;
 mod custom_parts;
 mod fused_update;
+#[cfg(feature = "wgpu")]
+mod gpu;
 mod jraph;
 mod laws;
 mod manual;

@@ -13,7 +13,7 @@ pub fn portable<R>(work: impl FnOnce() -> R) -> R {
     Execution::default().with_portable(true).run(work)
 }
 
-/// Every backend that is built, with gradients on.
+/// Every CPU backend that is built, with gradients on.
 pub fn devices() -> Vec<Device> {
     #[cfg(feature = "ndarray")]
     #[expect(deprecated, reason = "it is the second backend that we test on")]
@@ -22,10 +22,21 @@ pub fn devices() -> Vec<Device> {
     vec![cpu()]
 }
 
-/// Runs the check on the CPU kernels, and on the portable path of every backend.
+/// A missing adapter fails the test.
+#[cfg(feature = "wgpu")]
+pub fn gpu() -> Device {
+    DeviceChoice::Gpu.open().unwrap().autodiff()
+}
+
+/// Runs the check on the CPU and GPU kernels, and on the portable path of the CPU backends.
 pub fn on_every_path(check: impl Fn(&Device)) {
     println!("CPU kernels");
     check(&cpu());
+    #[cfg(feature = "wgpu")]
+    {
+        println!("GPU kernels");
+        check(&gpu());
+    }
     for device in devices() {
         println!("portable path on {device:?}");
         portable(|| check(&device));

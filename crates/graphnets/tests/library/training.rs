@@ -124,7 +124,7 @@ fn clipping_takes_all_gradients_together() {
         (model.forward(&graph).unwrap().nodes().unwrap() * 4).sum().backward(),
         &model,
     );
-    assert!((clip_global_norm(&model, &mut gradients, 1.0) - 5.0).abs() < 1e-6);
+    assert_close(&values(clip_global_norm(&model, &mut gradients, 1.0).unwrap()), &[5.0], 1e-6);
     let stepped = SgdConfig::new().init().step(1.0, model.clone(), gradients);
     let moved: Vec<_> =
         weight_values(&model).iter().zip(weight_values(&stepped)).map(|(a, b)| a - b).collect();

@@ -2,8 +2,8 @@
 
 use burn::Tensor;
 
+use super::Call;
 use super::activation::{activate as activate_values, exp};
-use super::autodiff::Call;
 use super::chunks::Chunks;
 use super::matrix::Matrix;
 use super::rows::{Rows, RowsMut};

@@ -6,8 +6,8 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::Few;
 use super::rows::Rows;
+use crate::Few;
 
 /// Floats that are too many to stay in a core's cache.
 pub(super) const BEYOND_CACHE: usize = 1 << 17;

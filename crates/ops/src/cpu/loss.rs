@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use burn::Tensor;
 
-use super::autodiff::Call;
+use super::Call;
 use super::chunks::Chunks;
 use super::matrix::Matrix;
 use super::simd::Lanes;

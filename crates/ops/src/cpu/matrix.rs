@@ -4,15 +4,17 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use burn::backend::flex::{FlexTensor, Layout};
-use burn::tensor::{Bytes, DType, Shape};
+use burn::backend::{BackendTensor, DispatchDevice, DispatchTensorKind, Flex};
+use burn::tensor::{Bytes, DType, Device, Shape};
 
 use super::buffer::Buffer;
 use super::chunks::Chunks;
 use super::rows::{Rows, RowsMut, Selection, SharedRows};
+use crate::tape::Value;
 
 /// A contiguous `f32` tensor of rank 1 or 2. It is much cheaper to clone and read than flex's own.
 #[derive(Clone)]
-pub(super) struct Matrix {
+pub(crate) struct Matrix {
     bytes: Arc<Bytes>,
     /// The start of `bytes`, which takes a virtual call to find.
     first: *const f32,
@@ -25,7 +27,7 @@ unsafe impl Send for Matrix {}
 unsafe impl Sync for Matrix {}
 
 #[derive(Clone, Copy)]
-pub(super) struct Dims {
+pub(crate) struct Dims {
     height: usize,
     width: usize,
     /// Whether the tensor has rank 1, and so is a single row.
@@ -45,7 +47,7 @@ impl From<[usize; 1]> for Dims {
 }
 
 impl Matrix {
-    pub fn from_flex(tensor: &FlexTensor) -> Self {
+    fn from_flex(tensor: &FlexTensor) -> Self {
         assert_eq!(tensor.dtype(), DType::F32, "the inputs of an operation need one float type");
         let layout = tensor.layout();
         let (dims, dense): (Dims, _) = match (&layout.shape()[..], layout.strides()) {
@@ -86,7 +88,10 @@ impl Matrix {
     }
 
     /// A matrix whose rows `fill` writes, a range at a time and in parallel.
-    pub fn from_ranges(shape: [usize; 2], fill: impl Fn(Range<usize>, RowsMut) + Sync) -> Self {
+    pub(super) fn from_ranges(
+        shape: [usize; 2],
+        fill: impl Fn(Range<usize>, RowsMut) + Sync,
+    ) -> Self {
         let mut matrix = Self::unwritten(shape);
         let shared = matrix.shared();
         Chunks::streaming(shape[0], shape[1]).share(|_, range| {
@@ -102,7 +107,7 @@ impl Matrix {
         Self { dims: [self.width()].into(), ..self }
     }
 
-    pub fn into_flex(self) -> FlexTensor {
+    fn into_flex(self) -> FlexTensor {
         let Dims { height, width, flat } = self.dims;
         let shape = if flat { Shape::new([width]) } else { Shape::new([height, width]) };
         FlexTensor::from_arc(self.bytes, Layout::contiguous(shape), DType::F32)
@@ -140,12 +145,61 @@ impl Matrix {
         unsafe { std::slice::from_raw_parts_mut(first, len) }
     }
 
-    pub fn rows(&self) -> Rows<'_> {
+    pub(super) fn rows(&self) -> Rows<'_> {
         Rows::new(self.values(), self.height(), self.width(), self.width())
     }
 
-    pub fn shared(&mut self) -> SharedRows<'_> {
+    pub(super) fn shared(&mut self) -> SharedRows<'_> {
         let (height, width) = (self.height(), self.width());
         SharedRows::new(self.values_mut(), height, width)
+    }
+}
+
+impl Value for Matrix {
+    type Backend = Flex;
+    type Shape = Dims;
+
+    fn unwrap(tensor: DispatchTensorKind) -> Option<BackendTensor<Flex>> {
+        if let DispatchTensorKind::Flex(tensor) = tensor { Some(tensor) } else { None }
+    }
+
+    fn wrap(tensor: BackendTensor<Flex>) -> DispatchTensorKind {
+        DispatchTensorKind::Flex(tensor)
+    }
+
+    fn from_primitive(tensor: &FlexTensor) -> Self {
+        Self::from_flex(tensor)
+    }
+
+    fn into_primitive(self) -> FlexTensor {
+        self.into_flex()
+    }
+
+    fn shape(&self) -> Dims {
+        self.dims
+    }
+
+    fn width(&self) -> usize {
+        self.dims.width
+    }
+
+    fn zeros(dims: Dims) -> Self {
+        Self::zeros(dims)
+    }
+
+    fn placeholder(_: &Dims) -> Self {
+        Self::empty()
+    }
+
+    fn plus(mut self, other: Self) -> Self {
+        self.values_mut().iter_mut().zip(other.values()).for_each(|(total, x)| *total += x);
+        self
+    }
+}
+
+pub(crate) fn is_flex(device: &Device) -> bool {
+    match device.as_dispatch() {
+        DispatchDevice::Autodiff(device) => matches!(**device, DispatchDevice::Flex(_)),
+        device => matches!(device, DispatchDevice::Flex(_)),
     }
 }

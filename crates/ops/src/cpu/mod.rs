@@ -2,14 +2,13 @@
 //!
 //! From the bottom up: [`simd`], [`buffer`] and [`team`] give vectors, memory and threads;
 //! [`product`], [`rowwise`], [`norm`], [`activation`] and [`pool`] work on a tile of [`rows`];
-//! [`segment`] and [`update`] walk whole tensors, and join burn's tape through [`autodiff`].
+//! [`segment`] and [`update`] walk whole tensors.
 
 #[macro_use]
 mod simd;
 
 mod activation;
 mod adam;
-mod autodiff;
 mod buffer;
 mod chunks;
 mod elementwise;
@@ -27,14 +26,13 @@ mod team;
 mod update;
 
 pub(crate) use adam::adam_step;
-pub use autodiff::TiedWeights;
-pub(crate) use autodiff::is_flex;
 pub use buffer::release_buffers;
 pub(crate) use elementwise::{activate, softmax};
 pub(crate) use loss::{cross_entropy, mean_square};
+pub(crate) use matrix::is_flex;
 pub(crate) use segment::{concat, head_dots, reduce, weighted_sum};
 pub use simd::instruction_set;
 pub(crate) use update::{can_fuse, update};
 
-/// A list that is usually short. On small graphs, allocating such lists outweighs the arithmetic.
-type Few<T> = smallvec::SmallVec<[T; 4]>;
+type Call = crate::tape::Call<matrix::Matrix>;
+type Gradients = crate::tape::Gradients<matrix::Matrix>;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use burn::Tensor;
 
-use super::autodiff::{Call, Slot};
+use super::Call;
 use super::buffer::with_scratch;
 use super::chunks::{Chunks, ROW_GROUP, tile_after, tiles};
 use super::lookahead::{BEYOND_CACHE, Upcoming};
@@ -13,6 +13,7 @@ use super::matrix::Matrix;
 use super::pool::{Pool, Pooled};
 use super::rows::{Rows, RowsMut};
 use super::rowwise::{add_rows, add_to_winners, dot_heads, scale_heads};
+use crate::tape::Slot;
 use crate::{Index, Part, Reduction};
 
 /// A [`Part`] as the kernels see it.

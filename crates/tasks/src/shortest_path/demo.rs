@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use burn::module::Module;
+use burn::tensor::Device;
 use graphnets_blocks::{Aggregation, BlockConfig, GraphNetwork, Init, MlpConfig};
 use graphnets_cores::{CoreConfig, EncodeProcessDecode, EncodeProcessDecodeConfig};
 use graphnets_data::{Examples, Generated, Generator, best_class};
@@ -39,7 +40,7 @@ pub(crate) fn run(options: &DemoOptions, folder: &OutputFolder) -> Result<Report
     let mut seeds = Generator::seed_from_u64(options.seed);
     let mut graphs = |count, nodes: RangeInclusive<usize>| {
         Generated::new(count, seeds.random(), move |generator| {
-            ShortestPath::random(nodes.clone(), generator).example(device)
+            ShortestPath::random(nodes.clone(), generator).example(&Device::flex())
         })
     };
     let (training, test, larger_test) =

@@ -8,13 +8,14 @@ use super::is_met_in_order;
 use super::kernel::Kernel;
 use super::parameter_sums::{ParameterSums, Piece};
 use super::sink::Sink;
-use crate::cpu::Few;
-use crate::cpu::autodiff::{Gradients, Slot};
+use crate::Few;
+use crate::cpu::Gradients;
 use crate::cpu::buffer::Buffer;
 use crate::cpu::matrix::Matrix;
 use crate::cpu::packed::Packed;
 use crate::cpu::pool::{Adjoint, Pool};
 use crate::cpu::segment::{Source, pool};
+use crate::tape::Slot;
 use crate::{Index, Reduction};
 
 impl Kernel {
@@ -58,7 +59,7 @@ impl Kernel {
 
         // A table's gradient is pooled on the way if the walk meets its rows in order. For the
         // others, the first layer's gradient is stored and pooled afterwards.
-        let indices = self.tables.iter().filter_map(|table| table.index.as_ref());
+        let indices = self.projected.iter().filter_map(|table| table.index.as_ref());
         let fuse = |index| {
             is_met_in_order(index, self.walk())
                 .then(|| Pool::new(index, Reduction::Sum, first_width, chunks))

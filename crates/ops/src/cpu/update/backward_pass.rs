@@ -6,7 +6,7 @@ use super::forward::Network;
 use super::kernel::{Kernel, within};
 use super::parameter_sums::{ChunkSums, Piece, SharedSums};
 use super::sink::{SharedSink, SinkTile};
-use crate::cpu::Few;
+use crate::Few;
 use crate::cpu::activation::multiply;
 use crate::cpu::buffer::with_scratch;
 use crate::cpu::chunks::{tile_after, tiles};

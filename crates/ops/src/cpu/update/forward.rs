@@ -4,7 +4,7 @@ use std::mem::take;
 use std::ops::Range;
 
 use super::kernel::{Kernel, Tape, within};
-use crate::cpu::Few;
+use crate::Few;
 use crate::cpu::activation::{activate, drop_out, rectify};
 use crate::cpu::buffer::{Buffer, with_scratch};
 use crate::cpu::chunks::{tile_after, tiles};
@@ -108,7 +108,7 @@ impl<'a> Network<'a> {
 
     pub fn open_tables(&self, places: &Range<usize>) -> Few<Reader<'a>> {
         let Self { kernel, .. } = *self;
-        kernel.tables.iter().map(|table| table.open(kernel.order(), places.clone())).collect()
+        kernel.projected.iter().map(|table| table.open(kernel.order(), places.clone())).collect()
     }
 
     /// What the tile after `tile`, whose rows are `next`, will read.

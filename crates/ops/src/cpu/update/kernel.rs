@@ -1,46 +1,30 @@
 //! What one fused kernel computes, and how it divides its rows and its memory.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
-use crate::cpu::Few;
-use crate::cpu::autodiff::Slot;
+use crate::Few;
 use crate::cpu::chunks::{Chunks, tile_rows};
 use crate::cpu::lookahead::BEYOND_CACHE;
 use crate::cpu::matrix::Matrix;
 use crate::cpu::rows::Rows;
 use crate::cpu::segment::Source;
 use crate::cpu::simd::padded;
-use crate::{Activation, DropoutMask, Index, Reduction};
+use crate::update_slots::{Input, Layer, UpdateSlots};
+use crate::{Activation, Index};
 
-/// A fused update whose tables have been multiplied already. Tensors are named by their slots.
-#[derive(Default)]
+/// A fused update whose tables have been multiplied already.
 pub(super) struct Kernel {
-    pub rows: usize,
-    pub inputs: Few<Input>,
-    /// Added to the first layer's product.
-    pub tables: Vec<Source>,
-    pub layers: Few<Layer>,
-    pub activation: Activation,
-    pub activate_last: bool,
-    pub dropout: Option<DropoutMask>,
-    pub skip: Option<Slot>,
-    pub norm: Option<[Slot; 2]>,
-    pub residual: Option<Slot>,
-    pub reductions: Vec<(Index, Reduction)>,
-    pub keep_rows: bool,
+    pub slots: UpdateSlots,
+    /// The products, which are added to the first layer's.
+    pub projected: Vec<Source>,
 }
 
-/// Input columns, and the rows of the first weight that multiply them.
-pub(super) struct Input {
-    pub slot: Slot,
-    pub weight_rows: Range<usize>,
-}
+impl Deref for Kernel {
+    type Target = UpdateSlots;
 
-#[derive(Clone, Copy)]
-pub(super) struct Layer {
-    pub weight: Slot,
-    pub bias: Option<Slot>,
-    pub width: usize,
+    fn deref(&self) -> &UpdateSlots {
+        &self.slots
+    }
 }
 
 /// Where a tile's activations lie in its block of memory, in floats per row of the tile.
@@ -65,11 +49,9 @@ pub(super) fn within(slab: &Range<usize>, rows: usize) -> Range<usize> {
 
 impl Kernel {
     pub fn linear(rows: usize, inputs: Few<Input>, layer: Layer) -> Self {
-        Self { rows, inputs, layers: Few::from_iter([layer]), keep_rows: true, ..Self::default() }
-    }
-
-    pub fn width(&self) -> usize {
-        self.layers[self.layers.len() - 1].width
+        let (layers, plain) = (Few::from_iter([layer]), UpdateSlots::default());
+        let slots = UpdateSlots { rows, inputs, layers, keep_rows: true, ..plain };
+        Self { slots, projected: Vec::new() }
     }
 
     /// The widest layer, padded.
@@ -155,7 +137,7 @@ impl Kernel {
 
     /// Frees the tables' values, which a backward pass needs only to recompute.
     pub fn forget_tables(&mut self) {
-        for source in &mut self.tables {
+        for source in &mut self.projected {
             source.table = Matrix::empty();
         }
     }

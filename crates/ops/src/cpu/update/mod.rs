@@ -10,11 +10,12 @@ mod kernel;
 mod parameter_sums;
 mod sink;
 
-use super::Few;
-use super::autodiff::Call;
+use super::Call;
 use super::segment::Source;
+use crate::Few;
+use crate::update_slots::{Layer, UpdateSlots};
 use crate::{Execution, FusedUpdate, Index, Recompute, Reduction, Updated};
-use kernel::{Input, Kernel, Layer};
+use kernel::Kernel;
 
 /// Floats of activations above which [`Recompute::WhenLarge`] recomputes them.
 const LARGE_TAPE: usize = 8 << 20;
@@ -35,57 +36,21 @@ fn is_met_in_order(index: &Index, walk: Option<&Index>) -> bool {
 }
 
 pub(crate) fn update(update: FusedUpdate) -> Updated {
-    let FusedUpdate { parts, perceptron, residual, reductions, keep_rows } = update;
-    let mut call = Call::default();
-
-    let (mut direct, mut tables) = (Few::new(), Few::<(Index, Few<Input>)>::new());
-    let mut weight_row = 0;
-    for part in parts {
-        let slot = call.add(part.table().clone());
-        let input = Input { slot, weight_rows: weight_row..weight_row + part.width() };
-        weight_row += part.width();
-        let Some(index) = part.index() else {
-            direct.push(input);
-            continue;
-        };
-        match tables.iter_mut().find(|(other, _)| other.is(index)) {
-            Some((_, inputs)) => inputs.push(input),
-            None => tables.push((index.clone(), Few::from_iter([input]))),
-        }
-    }
-    let mut layers = Few::new();
-    for layer in perceptron.layers {
-        let (weight, bias) =
-            (call.add_weight(layer.weight), layer.bias.map(|x| call.add_weight(x)));
-        layers.push(Layer { weight, bias, width: call.values[weight].width() });
-    }
-    let norm = perceptron.norm.map(|x| [call.add_weight(x.gamma), call.add_weight(x.beta)]);
+    let (mut call, reductions, keep_rows) = (Call::default(), update.reductions, update.keep_rows);
+    let mut kernel = Kernel { slots: UpdateSlots::new(update, &mut call), projected: Vec::new() };
 
     // The smallest table takes the first bias along, which spares the rows an addition.
+    let mut tables = std::mem::take(&mut kernel.slots.tables);
     tables.sort_by_key(|(index, _)| index.segments());
-    let (mut projections, mut projected) = (Vec::with_capacity(tables.len()), Vec::new());
+    let mut projections = Vec::with_capacity(tables.len());
     for (index, inputs) in tables {
-        let layer = Layer { bias: layers[0].bias.take(), ..layers[0] };
+        let layer = Layer { bias: kernel.slots.layers[0].bias.take(), ..kernel.layers[0] };
         let projection = Kernel::linear(index.segments(), inputs, layer);
         let rows = projection.forward(&call.values, false).rows.expect("rows are kept");
-        projected.push(Source::gathered(rows, &index));
+        kernel.projected.push(Source::gathered(rows, &index));
         projections.push(projection);
     }
 
-    let mut kernel = Kernel {
-        rows: parts[0].rows(),
-        inputs: direct,
-        tables: projected,
-        layers,
-        activation: perceptron.activation,
-        activate_last: perceptron.activate_last,
-        dropout: perceptron.dropout,
-        skip: perceptron.skip.map(|skip| call.add(skip)),
-        norm,
-        residual: residual.filter(|_| keep_rows).map(|residual| call.add(residual)),
-        reductions: reductions.iter().map(|&(index, how)| (index.clone(), how)).collect(),
-        keep_rows,
-    };
     let keep_tape = call.is_tracked()
         && match Execution::current().recompute {
             Recompute::WhenLarge => kernel.rows * kernel.tape().per_row <= LARGE_TAPE,

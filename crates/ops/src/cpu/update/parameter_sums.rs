@@ -3,14 +3,16 @@
 
 use std::ops::Range;
 
-use crate::cpu::autodiff::{Gradients, Slot};
+use crate::Few;
+use crate::cpu::Gradients;
 use crate::cpu::buffer::Buffer;
 use crate::cpu::chunks::Chunks;
 use crate::cpu::matrix::Matrix;
 use crate::cpu::rows::{Rows, RowsMut, Selection, SharedRows};
 use crate::cpu::rowwise::add_rows;
 use crate::cpu::simd::padded;
-use crate::cpu::{Few, team};
+use crate::cpu::team;
+use crate::tape::Slot;
 
 /// Some rows of a parameter, by their place among the pieces.
 #[derive(Clone, Copy)]

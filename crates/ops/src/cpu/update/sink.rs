@@ -1,9 +1,10 @@
 //! Where the gradient of a row-wise input goes.
 
-use crate::cpu::autodiff::{Gradients, Slot};
+use crate::cpu::Gradients;
 use crate::cpu::lookahead::Upcoming;
 use crate::cpu::matrix::Matrix;
 use crate::cpu::rows::{Rows, RowsMut, Selection, SharedRows};
+use crate::tape::Slot;
 
 /// The gradient of one input, on top of what had been summed for it before.
 pub(super) struct Sink {

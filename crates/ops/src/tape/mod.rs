@@ -15,54 +15,62 @@ use burn::backend::autodiff::NodeId;
 use burn::backend::autodiff::ops::NodeGuard;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{
-    Autodiff, BackendTensor, DispatchAutodiffContext, DispatchDevice, DispatchTensor,
-    DispatchTensorKind, Flex,
+    Autodiff, Backend, BackendTensor, DispatchAutodiffContext, DispatchTensor, DispatchTensorKind,
 };
-use burn::tensor::Device;
 
-use super::Few;
-use super::matrix::{Dims, Matrix};
-pub(super) use gradients::Gradients;
+use crate::Few;
+pub(crate) use gradients::Gradients;
 use step::{Inbox, KernelStep, Step};
 pub use tie::TiedWeights;
 
-type Node = FloatTensor<Autodiff<Flex>>;
+/// A tensor of rank 1 or 2, as the kernels of one backend hold it.
+pub(crate) trait Value: Clone + Send + 'static {
+    type Backend: Backend;
+    /// What it takes to make another like it.
+    type Shape: Clone + Send;
+
+    fn unwrap(tensor: DispatchTensorKind) -> Option<BackendTensor<Self::Backend>>;
+    fn wrap(tensor: BackendTensor<Self::Backend>) -> DispatchTensorKind;
+    fn from_primitive(tensor: &FloatTensor<Self::Backend>) -> Self;
+    fn into_primitive(self) -> FloatTensor<Self::Backend>;
+    fn shape(&self) -> Self::Shape;
+    fn width(&self) -> usize;
+    fn zeros(shape: Self::Shape) -> Self;
+    /// The value of a node that nothing reads, on the same device.
+    fn placeholder(like: &Self::Shape) -> Self;
+    fn plus(self, other: Self) -> Self;
+}
+
+type Node<V> = FloatTensor<Autodiff<<V as Value>::Backend>>;
 
 /// The place of a tensor among the inputs of a [`Call`].
-pub(super) type Slot = usize;
+pub(crate) type Slot = usize;
 
 /// A tracked input, without its value.
-struct Parent {
+struct Parent<V: Value> {
     slot: Slot,
-    shape: Dims,
+    shape: V::Shape,
     id: NodeId,
     guard: NodeGuard,
 }
 
-pub(crate) fn is_flex(device: &Device) -> bool {
-    match device.as_dispatch() {
-        DispatchDevice::Autodiff(device) => matches!(**device, DispatchDevice::Flex(_)),
-        device => matches!(device, DispatchDevice::Flex(_)),
-    }
-}
-
 /// The inputs of one call of a kernel.
-pub(super) struct Call {
-    pub values: Vec<Matrix>,
-    parents: Vec<Parent>,
+pub(crate) struct Call<V: Value> {
+    pub values: Vec<V>,
+    parents: Vec<Parent<V>>,
     /// Those of the parents that are weights.
     weights: Range<usize>,
     context: DispatchAutodiffContext,
 }
 
-impl Default for Call {
+impl<V: Value> Default for Call<V> {
     fn default() -> Self {
         let (values, context) = (Vec::with_capacity(16), DispatchAutodiffContext::default());
         Self { values, parents: Vec::new(), weights: 0..0, context }
     }
 }
 
-impl Call {
+impl<V: Value> Call<V> {
     /// A tracked tensor that is added twice gets one slot, so that a kernel can sum its gradients
     /// while they are in cache.
     pub fn add<const D: usize>(&mut self, tensor: Tensor<D>) -> Slot {
@@ -94,12 +102,11 @@ impl Call {
         self.context = self.context.merge(autodiff);
         let slot = self.values.len();
         let value = match kind {
-            DispatchTensorKind::Flex(tensor) => Matrix::from_flex(&tensor.float()),
             DispatchTensorKind::Autodiff(inner) => {
-                let DispatchTensorKind::Flex(BackendTensor::Autodiff(node)) = *inner else {
+                let Some(BackendTensor::Autodiff(node)) = V::unwrap(*inner) else {
                     panic!("{ONE_DEVICE}")
                 };
-                let value = Matrix::from_flex(node.primitive());
+                let value = V::from_primitive(node.primitive());
                 if node.is_tracked() {
                     let (shape, id, guard) = (value.shape(), node.id(), node.into_parts().1);
                     self.parents.reserve(if self.is_tracked() { 1 } else { 16 });
@@ -107,8 +114,7 @@ impl Call {
                 }
                 value
             }
-            #[allow(unreachable_patterns, reason = "other backends are optional")]
-            _ => panic!("{ONE_DEVICE}"),
+            plain => V::from_primitive(&V::unwrap(plain).expect(ONE_DEVICE).float()),
         };
         self.values.push(value);
         slot
@@ -122,10 +128,10 @@ impl Call {
     /// Turns the one output into a tensor. `backward` is given its gradient.
     pub fn finish<const D: usize>(
         self,
-        output: Matrix,
-        backward: impl FnOnce(Matrix, &mut Gradients) + Send + 'static,
+        output: V,
+        backward: impl FnOnce(V, &mut Gradients<V>) + Send + 'static,
     ) -> Tensor<D> {
-        let backward = |mut upstream: Few<Option<Matrix>>, gradients: &mut Gradients| {
+        let backward = |mut upstream: Few<Option<V>>, gradients: &mut Gradients<V>| {
             backward(upstream.remove(0).expect("a lone output has a gradient"), gradients);
         };
         self.finish_many(Few::from_iter([output]), backward).remove(0)
@@ -134,24 +140,27 @@ impl Call {
     /// Turns the outputs into tensors. `backward` is given the gradients of those that were used.
     pub fn finish_many<const D: usize>(
         mut self,
-        mut outputs: Few<Matrix>,
-        backward: impl FnOnce(Few<Option<Matrix>>, &mut Gradients) + Send + 'static,
+        mut outputs: Few<V>,
+        backward: impl FnOnce(Few<Option<V>>, &mut Gradients<V>) + Send + 'static,
     ) -> Vec<Tensor<D>> {
         let autodiff = self.context;
         let wrap = |kind| Tensor::from_dispatch(DispatchTensor { kind, autodiff });
         let wrap_node = |node| {
-            let inner = DispatchTensorKind::Flex(BackendTensor::Autodiff(node));
+            let inner = V::wrap(BackendTensor::Autodiff(node));
             wrap(DispatchTensorKind::Autodiff(Box::new(inner)))
         };
         if autodiff == DispatchAutodiffContext::Disabled {
-            let plain = |x: Matrix| DispatchTensorKind::Flex(BackendTensor::Float(x.into_flex()));
+            let plain = |x: V| V::wrap(BackendTensor::Float(x.into_primitive()));
             return outputs.into_iter().map(|output| wrap(plain(output))).collect();
         }
         if !self.is_tracked() || outputs.is_empty() {
-            return outputs.into_iter().map(|x| wrap_node(Node::new(x.into_flex()))).collect();
+            return outputs
+                .into_iter()
+                .map(|x| wrap_node(Node::<V>::new(x.into_primitive())))
+                .collect();
         }
 
-        let gradients = Gradients::of(&self.parents);
+        let (gradients, like) = (Gradients::of(&self.parents), outputs[0].shape());
         let (tie, link) = tie::take_over(&mut self.parents, self.weights).unzip();
         let parents = self.parents.into_iter().map(|parent| parent.guard).chain(tie).collect();
         let kernel = KernelStep { backward: Box::new(backward), gradients, inbox: None, link };
@@ -160,7 +169,7 @@ impl Call {
         }
         let inbox = Inbox::new(outputs.len());
         let kernel = KernelStep { inbox: Some(inbox.clone()), ..kernel };
-        let hub = Step::Kernel(kernel).record(parents, Matrix::empty());
+        let hub = Step::Kernel(kernel).record(parents, V::placeholder(&like));
         let child = |(place, output)| {
             let step = Step::HandOver { inbox: inbox.clone(), place };
             wrap_node(step.record_with([hub.node()], output))

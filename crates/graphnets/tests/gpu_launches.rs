@@ -1,0 +1,47 @@
+//! What a GPU is asked to do. This is a process of its own with one test, so that nothing else
+//! launches or allocates.
+#![cfg(feature = "wgpu")]
+
+use graphnets::ops::{FusedAdam, count_launches, cross_entropy, mean_square};
+use graphnets::prelude::*;
+
+fn graph(nodes: usize, device: &Device) -> Graph {
+    let edges = (0..4 * nodes).map(|edge| (edge * 7919 % nodes, edge / 4));
+    let graph = Graph::new(Topology::new(nodes, edges).unwrap());
+    let half = |rows| Tensor::from_data(TensorData::new(vec![0.5f32; rows * 8], [rows, 8]), device);
+    graph.with_nodes(half(nodes)).unwrap().with_edges(half(4 * nodes)).unwrap()
+}
+
+#[test]
+fn case_22_and_23_new_sizes_compile_nothing_and_memory_stays_flat() {
+    let gpu = DeviceChoice::Gpu.open().unwrap();
+    let mlp = MlpConfig::new([8, 8]).with_layer_norm(true);
+    let block = BlockConfig::interaction_network(&mlp, &mlp).with_residual(true);
+    let core = CoreConfig::shared(block, 2).init(graph(1, &gpu).widths(), &mut Init::new(0, &gpu));
+    let core = core.unwrap();
+    let (mut model, mut adam) = (core.clone().train(), FusedAdam::new());
+    let mut train = |batch: usize| {
+        let output = model.forward(&graph(20 + batch * 77 % 200, &gpu)).unwrap();
+        let (nodes, count) = (output.nodes().unwrap(), output.topology().node_count());
+        let classes = Index::new(vec![3; count], 8).unwrap();
+        let loss = mean_square(nodes.clone()) + cross_entropy(nodes, &classes);
+        model = adam.step(1e-3, model.clone(), loss.backward());
+        assert!(loss.into_scalar::<f32>().is_finite());
+    };
+    let reserved = || gpu.memory_pool_usage().unwrap().bytes_reserved;
+
+    (0..2).for_each(&mut train);
+    let (early, warm) = (count_launches(&gpu, || (0..20).for_each(&mut train)), reserved());
+    let all = count_launches(&gpu, || (0..200).for_each(&mut train));
+    assert_eq!((all.kernels, all.count), (early.kernels, 10 * early.count));
+    assert!(all.count <= 200 * 40, "{all:?}");
+    assert!(reserved() <= warm + warm / 4, "{warm} bytes grew to {}", reserved());
+
+    let large = graph(5000, &gpu);
+    let [after_three, after_thirty] = [3, 30].map(|steps| {
+        let output = core.clone().with_steps(steps).unwrap().forward(&large).unwrap();
+        assert!(mean_square(output.nodes().unwrap()).into_scalar::<f32>().is_finite());
+        reserved()
+    });
+    assert_eq!(after_thirty, after_three);
+}
