@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use graphnets_graph::Level::{Edges, Globals, Nodes};
 use graphnets_graph::{Level, Widths};
+use graphnets_ops::within_limits;
 use serde::{Deserialize, Serialize};
 
 use crate::aggregate::Aggregator;
@@ -120,6 +121,10 @@ impl BlockConfig {
         context: Widths,
         init: &mut Init,
     ) -> Result<Block, ModelError> {
+        within_limits(|| self.build(input, context, init))?
+    }
+
+    fn build(&self, input: Widths, context: Widths, init: &mut Init) -> Result<Block, ModelError> {
         let old = Widths::from_fn(|level| {
             context[level].into_iter().chain(input[level]).reduce(|a, b| a + b)
         });

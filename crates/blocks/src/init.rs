@@ -4,6 +4,7 @@ use burn::Tensor;
 use burn::module::Param;
 use burn::nn::Linear;
 use burn::tensor::{Device, TensorData};
+use graphnets_ops::insist_on_fit;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -30,6 +31,7 @@ impl Init {
 
     /// Weights drawn uniformly between −`bound` and `bound`.
     pub fn uniform<const D: usize>(&mut self, shape: [usize; D], bound: f32) -> Param<Tensor<D>> {
+        insist_on_fit(&self.device, &shape);
         let draw = |_| (2.0 * self.generator.random::<f32>() - 1.0) * bound;
         let values: Vec<f32> = (0..shape.iter().product()).map(draw).collect();
         Param::from_tensor(Tensor::from_data(TensorData::new(values, shape), &self.device))
@@ -37,6 +39,7 @@ impl Init {
 
     /// Weights that are all `value`.
     pub fn constant<const D: usize>(&self, shape: [usize; D], value: f32) -> Param<Tensor<D>> {
+        insist_on_fit(&self.device, &shape);
         Param::from_tensor(Tensor::full(shape, value, &self.device))
     }
 

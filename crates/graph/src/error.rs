@@ -1,6 +1,6 @@
 //! Why a graph could not be built or converted.
 
-use graphnets_ops::{Index, IndexError};
+use graphnets_ops::{DeviceError, Index, IndexError};
 
 use crate::{Level, Widths};
 
@@ -9,6 +9,9 @@ use crate::{Level, Widths};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum GraphError {
+    /// An attribute could not be read from its device.
+    #[error(transparent)]
+    Device(#[from] DeviceError),
     /// An edge starts or ends at a node that is not there.
     #[error("edge {edge} refers to node {node}, but the graph has {node_count} nodes")]
     EdgeOutOfBounds { edge: usize, node: usize, node_count: usize },

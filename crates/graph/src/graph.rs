@@ -2,6 +2,7 @@
 
 use burn::Tensor;
 use burn::tensor::Device;
+use graphnets_ops::read_back;
 
 use crate::{ByLevel, GraphError, Level, Topology, Widths};
 
@@ -99,7 +100,7 @@ impl Graph {
     pub fn to_rows(&self, level: Level) -> Result<Vec<Vec<f32>>, GraphError> {
         let attribute = self.get(level)?;
         let width = attribute.dims()[1];
-        Ok(floats(&attribute).chunks(width).map(<[f32]>::to_vec).collect())
+        Ok(read_back(attribute)?.chunks(width).map(<[f32]>::to_vec).collect())
     }
 
     /// The number of columns of each attribute, from which a model takes its sizes.
@@ -118,9 +119,4 @@ impl From<Topology> for Graph {
     fn from(topology: Topology) -> Self {
         Self::new(topology)
     }
-}
-
-/// The values, row after row.
-pub(crate) fn floats(tensor: &Tensor<2>) -> Vec<f32> {
-    if tensor.dims()[0] == 0 { Vec::new() } else { tensor.to_data().iter().collect() }
 }

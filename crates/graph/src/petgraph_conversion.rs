@@ -2,13 +2,13 @@
 
 use burn::Tensor;
 use burn::tensor::{Device, TensorData};
+use graphnets_ops::read_back;
 use petgraph::EdgeType;
 use petgraph::data::Create;
 use petgraph::visit::{
     EdgeRef, GraphProp, IntoEdgeReferences, IntoNodeReferences, NodeIndexable, NodeRef,
 };
 
-use crate::graph::floats;
 use crate::{Graph, GraphError, Level, Topology};
 
 /// What each row of a converted graph stands for in petgraph.
@@ -99,10 +99,11 @@ impl Graph {
                 (firsts.map(|edge| ends[edge]).collect(), self.undirected_edge_attribute().ok());
         }
         let rows_of = |attribute: Option<Tensor<2>>| {
-            let (width, values) = attribute.map(|x| (x.dims()[1], floats(&x))).unwrap_or_default();
-            move |row: usize| values[row * width..][..width].to_vec()
+            let width = attribute.as_ref().map_or(0, |x| x.dims()[1]);
+            let values: Vec<f32> = attribute.map(read_back).transpose()?.unwrap_or_default();
+            Ok::<_, GraphError>(move |row: usize| values[row * width..][..width].to_vec())
         };
-        let (node_row, edge_row) = (rows_of(self.nodes().ok()), rows_of(edges));
+        let (node_row, edge_row) = (rows_of(self.nodes().ok())?, rows_of(edges)?);
         let mut graph = G::with_capacity(topology.node_count(), ends.len());
         let nodes: Vec<_> =
             (0..topology.node_count()).map(|row| graph.add_node(node_row(row))).collect();

@@ -2,10 +2,10 @@
 
 use burn::Tensor;
 use burn::tensor::{Device, TensorData};
+use graphnets_ops::read_back;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::graph::floats;
 use crate::{Graph, Level, Topology};
 
 const VERSION: u32 = 1;
@@ -82,10 +82,14 @@ impl Serialize for Graph {
         let (senders, receivers) = self.topology.edges().unzip();
         let node_counts = self.topology.node_graphs().sizes().collect();
         let [edges, nodes, globals] = Level::ALL.map(|level| {
-            let attribute = self.attributes[level].as_ref()?;
-            let values = floats(attribute).into_iter().map(Float).collect();
-            Some(Attribute { width: attribute.dims()[1], values })
+            let Some(attribute) = &self.attributes[level] else { return Ok(None) };
+            let values = read_back(attribute.clone()).map_err(serde::ser::Error::custom)?;
+            Ok(Some(Attribute {
+                width: attribute.dims()[1],
+                values: values.into_iter().map(Float).collect(),
+            }))
         });
+        let (edges, nodes, globals) = (edges?, nodes?, globals?);
         Stored { version: VERSION, node_counts, senders, receivers, edges, nodes, globals }
             .serialize(serializer)
     }

@@ -5,23 +5,47 @@
 use graphnets::ops::{FusedAdam, count_launches, cross_entropy, mean_square};
 use graphnets::prelude::*;
 
-fn graph(nodes: usize, device: &Device) -> Graph {
+fn graph(nodes: usize, width: usize, device: &Device) -> Graph {
     let edges = (0..4 * nodes).map(|edge| (edge * 7919 % nodes, edge / 4));
     let graph = Graph::new(Topology::new(nodes, edges).unwrap());
-    let half = |rows| Tensor::from_data(TensorData::new(vec![0.5f32; rows * 8], [rows, 8]), device);
+    let half = |rows| {
+        Tensor::from_data(TensorData::new(vec![0.5f32; rows * width], [rows, width]), device)
+    };
     graph.with_nodes(half(nodes)).unwrap().with_edges(half(4 * nodes)).unwrap()
+}
+
+fn core(steps: usize, width: usize, gpu: &Device) -> Core {
+    let mlp = MlpConfig::new([width, width]).with_layer_norm(true);
+    let block = BlockConfig::interaction_network(&mlp, &mlp).with_residual(true);
+    let widths = graph(1, width, gpu).widths();
+    CoreConfig::shared(block, steps).init(widths, &mut Init::new(0, gpu)).unwrap()
+}
+
+/// As much memory is reserved after 3 steps of inference as after 30. Returns it, in bytes.
+fn reserved_by_inference(nodes: usize, width: usize, gpu: &Device) -> u64 {
+    let graph = graph(nodes, width, gpu);
+    let [after_three, after_thirty] = [3, 30].map(|steps| {
+        let output = core(steps, width, gpu).forward(&graph).unwrap();
+        assert!(mean_square(output.nodes().unwrap()).into_scalar::<f32>().is_finite());
+        gpu.memory_pool_usage().unwrap().bytes_reserved
+    });
+    assert_eq!(after_thirty, after_three);
+    after_thirty
+}
+
+#[test]
+#[ignore = "takes minutes on a software adapter"]
+fn case_23_at_full_size() {
+    let reserved = reserved_by_inference(100_000, 128, &DeviceChoice::Gpu.open().unwrap());
+    println!("{} MiB", reserved >> 20);
 }
 
 #[test]
 fn case_22_and_23_new_sizes_compile_nothing_and_memory_stays_flat() {
     let gpu = DeviceChoice::Gpu.open().unwrap();
-    let mlp = MlpConfig::new([8, 8]).with_layer_norm(true);
-    let block = BlockConfig::interaction_network(&mlp, &mlp).with_residual(true);
-    let core = CoreConfig::shared(block, 2).init(graph(1, &gpu).widths(), &mut Init::new(0, &gpu));
-    let core = core.unwrap();
-    let (mut model, mut adam) = (core.clone().train(), FusedAdam::new());
+    let (mut model, mut adam) = (core(2, 8, &gpu).train(), FusedAdam::new());
     let mut train = |batch: usize| {
-        let output = model.forward(&graph(20 + batch * 77 % 200, &gpu)).unwrap();
+        let output = model.forward(&graph(20 + batch * 77 % 200, 8, &gpu)).unwrap();
         let (nodes, count) = (output.nodes().unwrap(), output.topology().node_count());
         let classes = Index::new(vec![3; count], 8).unwrap();
         let loss = mean_square(nodes.clone()) + cross_entropy(nodes, &classes);
@@ -37,11 +61,5 @@ fn case_22_and_23_new_sizes_compile_nothing_and_memory_stays_flat() {
     assert!(all.count <= 200 * 40, "{all:?}");
     assert!(reserved() <= warm + warm / 4, "{warm} bytes grew to {}", reserved());
 
-    let large = graph(5000, &gpu);
-    let [after_three, after_thirty] = [3, 30].map(|steps| {
-        let output = core.clone().with_steps(steps).unwrap().forward(&large).unwrap();
-        assert!(mean_square(output.nodes().unwrap()).into_scalar::<f32>().is_finite());
-        reserved()
-    });
-    assert_eq!(after_thirty, after_three);
+    reserved_by_inference(5000, 8, &gpu);
 }

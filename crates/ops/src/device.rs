@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use burn::tensor::Device;
+use burn::Tensor;
+use burn::tensor::{Device, Element};
 
 /// Why a device cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -31,6 +32,11 @@ pub enum DeviceError {
         limit >> 20
     )]
     TooLarge { rows: usize, width: usize, limit: u64 },
+    /// The device could not compute a tensor. A GPU says so only when a result is read.
+    #[error(
+        "the device failed; if a tensor is too large, use smaller batches or widths, or the CPU ({0})"
+    )]
+    Failed(String),
 }
 
 /// A device by its name on the command line.
@@ -111,12 +117,15 @@ impl Adapter {
     }
 }
 
-/// Gives [`DeviceError::TooLarge`] unless the device can hold an `f32` tensor of this shape.
+/// Call this before making an `f32` tensor. If the device cannot hold it, the surrounding
+/// [`within_limits`] gives [`DeviceError::TooLarge`].
+///
+/// # Panics
+/// With that error's message, outside `within_limits`.
 #[cfg_attr(not(feature = "wgpu"), expect(unused_variables))]
-pub fn check_fits(device: &Device, shape: [usize; 2]) -> Result<(), DeviceError> {
+pub fn insist_on_fit(device: &Device, shape: &[usize]) {
     #[cfg(feature = "wgpu")]
-    crate::gpu::check_fits(device, shape)?;
-    Ok(())
+    crate::gpu::insist_on_device_fit(device, shape);
 }
 
 /// Calls `work`, and gives [`DeviceError::TooLarge`] if one of our operations in it needs a tensor
@@ -126,6 +135,15 @@ pub fn within_limits<R>(work: impl FnOnce() -> R) -> Result<R, DeviceError> {
     return crate::gpu::catch_too_large(work);
     #[cfg(not(feature = "wgpu"))]
     Ok(work())
+}
+
+/// The values of a tensor, row after row. It waits for the device.
+pub fn read_back<E: Element, const D: usize>(tensor: Tensor<D>) -> Result<Vec<E>, DeviceError> {
+    if tensor.dims().contains(&0) {
+        return Ok(Vec::new());
+    }
+    let data = tensor.try_into_data().map_err(|cause| DeviceError::Failed(cause.to_string()))?;
+    Ok(data.iter().collect())
 }
 
 impl fmt::Display for DeviceChoice {

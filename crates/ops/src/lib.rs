@@ -33,7 +33,7 @@ pub use activation::Activation;
 pub use adam::{FusedAdam, ParameterGradients};
 pub use clipping::clip_together;
 pub use cpu::{instruction_set, release_buffers};
-pub use device::{Adapter, DeviceChoice, DeviceError, check_fits, within_limits};
+pub use device::{Adapter, DeviceChoice, DeviceError, insist_on_fit, read_back, within_limits};
 pub use dropout::{DropoutMask, set_dropout_step};
 pub use execution::{Execution, Recompute};
 #[cfg(feature = "wgpu")]
@@ -48,3 +48,15 @@ pub use update::{FusedUpdate, Layer, LayerNorm, Perceptron, Updated, activated_l
 
 /// A list that is usually short. On small graphs, allocating such lists outweighs the arithmetic.
 type Few<T> = smallvec::SmallVec<[T; 4]>;
+
+/// The place of the wanted item, which is appended if it is not there.
+fn find_or_push<T>(
+    list: &mut Vec<T>,
+    wanted: impl Fn(&T) -> bool,
+    new: impl FnOnce() -> T,
+) -> usize {
+    list.iter().position(wanted).unwrap_or_else(|| {
+        list.push(new());
+        list.len() - 1
+    })
+}

@@ -7,7 +7,7 @@ use burn::tensor::Device;
 use graphnets_blocks::{GraphNetwork, ModelError};
 use graphnets_data::{Answers, Example, Examples, best_class};
 use graphnets_graph::{ByLevel, Graph, Level};
-use graphnets_ops::check_fits;
+use graphnets_ops::{insist_on_fit, read_back, within_limits};
 
 use crate::TrainError;
 use crate::loss::{checked_output, level_loss};
@@ -102,10 +102,9 @@ pub(crate) fn batches(
 /// The graph, where the model is.
 pub(crate) fn input_on(device: &Option<Device>, graph: &Graph) -> Result<Graph, ModelError> {
     let Some(device) = device else { return Ok(graph.clone()) };
-    graph
-        .attributes()
-        .iter()
-        .try_for_each(|(_, attribute)| check_fits(device, attribute.dims()))?;
+    within_limits(|| {
+        graph.attributes().iter().for_each(|(_, x)| insist_on_fit(device, &x.dims()))
+    })?;
     Ok(graph.to_device(device))
 }
 
@@ -151,13 +150,15 @@ impl Tally {
             if rows == 0 {
                 continue;
             }
-            tally.loss += level_loss(logits.clone(), target)?.into_scalar::<f64>() * rows as f64;
+            let loss: Vec<f64> =
+                read_back(level_loss(logits.clone(), target)?).map_err(ModelError::from)?;
+            tally.loss += loss[0] * rows as f64;
             if !tally.loss.is_finite() {
                 return Err(TrainError::ScoreNotFinite(level));
             }
             tally.rows += rows;
             let Answers::Classes { ref labels, count } = *target.answers() else { continue };
-            let logits: Vec<f32> = logits.into_data().iter().collect();
+            let logits: Vec<f32> = read_back(logits).map_err(ModelError::from)?;
             for row in target.known_rows() {
                 let logits = &logits[row * count..][..count];
                 let right = best_class(logits) == labels[row];

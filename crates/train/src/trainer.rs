@@ -8,7 +8,7 @@ use burn::optim::{GradientsParams, ModuleOptimizer};
 use graphnets_blocks::{GraphNetwork, ModelError};
 use graphnets_data::{Example, Examples, Generator};
 use graphnets_graph::Graph;
-use graphnets_ops::{FusedAdam, set_dropout_step, within_limits};
+use graphnets_ops::{FusedAdam, read_back, set_dropout_step, within_limits};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -141,7 +141,7 @@ impl Trainer {
                         None => adam.step(rate, model, gradients),
                     };
                     // Reading waits for the device, so it is done once, when all is launched.
-                    let numbers: Vec<f64> = loss_and_norm.into_data().iter().collect();
+                    let numbers: Vec<f64> = read_back(loss_and_norm).map_err(ModelError::from)?;
                     if !numbers.iter().all(|number| number.is_finite()) {
                         return Err(TrainError::Diverged { epoch: epoch + 1 });
                     }

@@ -3,7 +3,7 @@
 use burn::Tensor;
 use burn::module::{Module, Param};
 use burn::nn::Linear;
-use graphnets_ops::{Activation, FusedUpdate, Layer, LayerNorm, Part, Perceptron};
+use graphnets_ops::{Activation, FusedUpdate, Layer, LayerNorm, Part, Perceptron, within_limits};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{require, require_equal};
@@ -66,7 +66,7 @@ impl MlpConfig {
         let mut width = input;
         let mut layer =
             |&output: &usize| init.linear(std::mem::replace(&mut width, output), output);
-        let layers = self.widths.iter().map(&mut layer).collect();
+        let layers = within_limits(|| self.widths.iter().map(&mut layer).collect())?;
         require(
             !self.layer_norm || width > 1,
             "LayerNorm would make an output of width 1 constant",

@@ -71,6 +71,24 @@ fn a_tensor_past_the_buffer_limit_is_an_error_and_the_gpu_goes_on() {
     let wide = BlockConfig::from(EdgeBlockConfig::new(MlpConfig::new([2048, 1])));
     let result = build(&wide, graph.widths(), &gpu()).forward(&graph);
     assert_error(result, &["1048576 rows and 2048 columns", "limit", "smaller batches"]);
+
+    let heavy = BlockConfig::from(EdgeBlockConfig::new(MlpConfig::new([1 << 16, 1 << 16])));
+    let result = heavy.init(graph.widths(), &mut Init::new(0, &gpu()));
+    assert_error(result, &["65536 rows and 65536 columns", "limit"]);
+
+    let wasteful = |inputs: &Inputs| {
+        let ones = Tensor::<2>::ones([2, 2048], &gpu());
+        inputs.concat().matmul(ones).sum_dim(1)
+    };
+    let edges = EdgeBlockConfig::new(UpdateConfig::function(1, wasteful));
+    let own = BlockConfig::from(edges).with_nodes(NodeBlockConfig::new(mlp()));
+    let own = build(&own, graph.widths(), &gpu());
+    assert_error(own.forward(&graph).unwrap().to_rows(Level::Nodes), &["smaller batches"]);
+    let target = Target::classes([0, 1], own.output_widths().nodes.unwrap());
+    let examples = [Example::new(graph, Level::Nodes, target).unwrap()];
+    assert_error(evaluate(&own, &examples), &["smaller batches"]);
+    assert_error(Trainer::new().fit(own, &examples, &[]), &["smaller batches"]);
+
     assert!(all_values(&model(&gpu()).forward(&awkward(ALL, &gpu())).unwrap())[0].is_finite());
 }
 

@@ -47,23 +47,6 @@ impl From<[usize; 1]> for Dims {
 }
 
 impl Matrix {
-    fn from_flex(tensor: &FlexTensor) -> Self {
-        assert_eq!(tensor.dtype(), DType::F32, "the inputs of an operation need one float type");
-        let layout = tensor.layout();
-        let (dims, dense): (Dims, _) = match (&layout.shape()[..], layout.strides()) {
-            (&[height, width], &[down, across]) => (
-                [height, width].into(),
-                (height < 2 || down == width as isize) && (width < 2 || across == 1),
-            ),
-            _ => ([layout.num_elements()].into(), tensor.is_contiguous()),
-        };
-        if dims.height * dims.width == 0 {
-            return Self::unwritten(dims);
-        }
-        let whole = dense && layout.start_offset() == 0;
-        Self::new(if whole { tensor.data_arc() } else { tensor.to_contiguous().data_arc() }, dims)
-    }
-
     fn new(bytes: Arc<Bytes>, dims: Dims) -> Self {
         let floats: &[f32] = bytemuck::cast_slice(&bytes);
         Self { first: floats[..dims.height * dims.width].as_ptr(), bytes, dims }
@@ -105,12 +88,6 @@ impl Matrix {
     pub fn into_vector(self) -> Self {
         assert_eq!(self.height(), 1);
         Self { dims: [self.width()].into(), ..self }
-    }
-
-    fn into_flex(self) -> FlexTensor {
-        let Dims { height, width, flat } = self.dims;
-        let shape = if flat { Shape::new([width]) } else { Shape::new([height, width]) };
-        FlexTensor::from_arc(self.bytes, Layout::contiguous(shape), DType::F32)
     }
 
     pub fn shape(&self) -> Dims {
@@ -168,11 +145,26 @@ impl Value for Matrix {
     }
 
     fn from_primitive(tensor: &FlexTensor) -> Self {
-        Self::from_flex(tensor)
+        assert_eq!(tensor.dtype(), DType::F32, "the inputs of an operation need one float type");
+        let layout = tensor.layout();
+        let (dims, dense): (Dims, _) = match (&layout.shape()[..], layout.strides()) {
+            (&[height, width], &[down, across]) => (
+                [height, width].into(),
+                (height < 2 || down == width as isize) && (width < 2 || across == 1),
+            ),
+            _ => ([layout.num_elements()].into(), tensor.is_contiguous()),
+        };
+        if dims.height * dims.width == 0 {
+            return Self::unwritten(dims);
+        }
+        let whole = dense && layout.start_offset() == 0;
+        Self::new(if whole { tensor.data_arc() } else { tensor.to_contiguous().data_arc() }, dims)
     }
 
     fn into_primitive(self) -> FlexTensor {
-        self.into_flex()
+        let Dims { height, width, flat } = self.dims;
+        let shape = if flat { Shape::new([width]) } else { Shape::new([height, width]) };
+        FlexTensor::from_arc(self.bytes, Layout::contiguous(shape), DType::F32)
     }
 
     fn shape(&self) -> Dims {

@@ -7,6 +7,7 @@ use super::matrix::Matrix;
 use super::plan::Plan;
 use super::program::{Step, Work};
 use crate::adam::{Rates, revalued};
+use crate::find_or_push;
 
 /// The updates of one step. They are launched when it is dropped, and the new weights must not be
 /// used before then.
@@ -23,11 +24,8 @@ impl AdamBatch {
     ) -> (Tensor<D>, [Tensor<1>; 2]) {
         let (shape, gradient) = (gradient.dims(), Matrix::column_of(gradient));
         let gpu = &gradient.dims.gpu;
-        let place = self.0.iter().position(|plan| plan.gpu.device == gpu.device);
-        let place = place.unwrap_or_else(|| {
-            self.0.push(Plan::new(gpu));
-            self.0.len() - 1
-        });
+        let place =
+            find_or_push(&mut self.0, |plan| plan.gpu.device == gpu.device, || Plan::new(gpu));
         let plan = &mut self.0[place];
         // Four tensors are read, and three written.
         plan.make_room(7);

@@ -14,23 +14,20 @@ use crate::DeviceError;
 
 thread_local!(static CATCHING: Cell<bool> = const { Cell::new(false) });
 
-fn check(client: &Client, [rows, width]: [usize; 2]) -> Result<(), DeviceError> {
-    // The kernel's addresses have 32 bits.
-    let limit = client.properties().memory.max_page_size.min(u32::MAX.into());
-    let fits = (rows as u64).saturating_mul(width as u64) <= limit / size_of::<f32>() as u64;
-    if fits { Ok(()) } else { Err(DeviceError::TooLarge { rows, width, limit }) }
-}
-
-pub(crate) fn check_fits(device: &Device, shape: [usize; 2]) -> Result<(), DeviceError> {
-    cube_device(device).map_or(Ok(()), |device| check(&device.client(), shape))
+pub(crate) fn insist_on_device_fit(device: &Device, shape: &[usize]) {
+    if let Some((device, (&width, rest))) = cube_device(device).zip(shape.split_last()) {
+        insist_on_fit(&device.client(), [rest.iter().product(), width]);
+    }
 }
 
 /// Unwinds unless the tensor fits. Outside [`catch_too_large`], that is a panic with the message.
-pub(super) fn insist_on_fit(client: &Client, shape: [usize; 2]) {
-    match check(client, shape) {
-        Ok(()) => {}
-        Err(error) if CATCHING.get() && cfg!(panic = "unwind") => resume_unwind(Box::new(error)),
-        Err(error) => panic!("{error}"),
+pub(super) fn insist_on_fit(client: &Client, [rows, width]: [usize; 2]) {
+    // The kernel's addresses have 32 bits.
+    let limit = client.properties().memory.max_page_size.min(u32::MAX.into());
+    if (rows as u64).saturating_mul(width as u64) > limit / size_of::<f32>() as u64 {
+        let error = DeviceError::TooLarge { rows, width, limit };
+        assert!(CATCHING.get() && cfg!(panic = "unwind"), "{error}");
+        resume_unwind(Box::new(error));
     }
 }
 

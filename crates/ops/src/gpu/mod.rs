@@ -27,7 +27,7 @@ pub use adapter::{Launches, count_launches};
 pub(crate) use adapter::{adapters, is_cube, open};
 pub(crate) use clipping::clip_together;
 pub(crate) use index::Uploads;
-pub(crate) use limit::{catch_too_large, check_fits};
+pub(crate) use limit::{catch_too_large, insist_on_device_fit};
 pub(crate) use loss::{cross_entropy, mean_square};
 pub(crate) use segment::{concat, fill_empty, head_dots, reduce, softmax, weighted_sum};
 pub(crate) use update::update;

@@ -10,6 +10,7 @@ use super::formula::{Buffer, Formula, Scalar, View};
 use super::kernel::{MemoryLaunch, run_jobs};
 use super::matrix::{Dims, Gpu, Matrix};
 use super::program::{Job, Step, UNITS};
+use crate::find_or_push;
 
 /// Groups of threads for one job. With more tiles than this, each takes several.
 const MOST_GROUPS: usize = 8192;
@@ -50,10 +51,7 @@ impl Plan {
                 && (other.offset_start, other.offset_end)
                     == (handle.offset_start, handle.offset_end)
         };
-        self.buffers.iter().position(same).unwrap_or_else(|| {
-            self.buffers.push(handle.clone());
-            self.buffers.len() - 1
-        })
+        find_or_push(&mut self.buffers, same, || handle.clone())
     }
 
     /// A matrix of rank 1 stands for itself in every row.
@@ -147,10 +145,7 @@ struct Launch {
 
 /// Adds the buffer to the list if it is new.
 fn place_among(buffers: &mut Vec<Buffer>, buffer: Buffer) -> usize {
-    buffers.iter().position(|&other| other == buffer).unwrap_or_else(|| {
-        buffers.push(buffer);
-        buffers.len() - 1
-    })
+    find_or_push(buffers, |&other| other == buffer, || buffer)
 }
 
 impl Launch {

@@ -47,11 +47,9 @@ impl ParameterSums {
         rows: Range<usize>,
         gradients: &mut Gradients,
     ) -> Piece {
-        let total = self.totals.iter().position(|total| total.0 == slot).unwrap_or_else(|| {
-            let earlier = gradients.take(slot);
-            self.totals.push((slot, earlier.unwrap_or_else(|| Matrix::zeros(parameter.shape()))));
-            self.totals.len() - 1
-        });
+        let earlier =
+            || (slot, gradients.take(slot).unwrap_or_else(|| Matrix::zeros(parameter.shape())));
+        let total = crate::find_or_push(&mut self.totals, |total| total.0 == slot, earlier);
         let (start, width) = (self.floats(), parameter.width());
         let floats = start..start + rows.len() * padded(width);
         self.pieces.push(Layout { total, rows, width, floats });
