@@ -32,6 +32,7 @@ for workload in mesh molecules demo agent pairs large; do
 done
 env -C crates/graphnets "$folder/library" --quiet
 "$folder/gpu_launches" --quiet
+"$folder/gpu_launches" --quiet --ignored
 wait
 python3 benches/peers/compare.py --device gpu --bench "$folder/step" --peer "${peers[@]}" \
   --mode train --rounds 0

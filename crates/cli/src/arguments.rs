@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use graphnets::ops::DeviceChoice;
-use graphnets::tasks::DEMOS;
+use graphnets::report::{OutputFolder, ReportError};
+
+use crate::demos::DEMOS;
+use crate::relations::Relations;
 
 /// Graph networks from the command line.
 #[derive(Parser)]
@@ -21,6 +24,8 @@ pub enum Command {
     Demo(Demo),
     /// Train and test a graph network on graphs in files
     Train(Train),
+    /// Learn a relation between entities, such as "larger", and judge new pairs
+    Relations(Box<Relations>),
     /// List the devices that this build can use
     Devices {
         /// Print one JSON object instead of text
@@ -39,6 +44,32 @@ pub struct Demo {
     pub list: bool,
     #[command(flatten)]
     pub run: Run,
+    #[command(flatten)]
+    pub out: Out,
+    #[command(flatten, next_help_heading = "Options of the demo `relations`")]
+    pub relations: RelationsDemo,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct RelationsDemo {
+    /// Feature vectors, in place of the synthetic ones
+    #[arg(long, value_name = "FILE", requires = "ratings")]
+    pub features: Vec<PathBuf>,
+    /// A table of entities, with their ratings and a column `category`
+    #[arg(long, value_name = "FILE", requires = "features")]
+    pub ratings: Option<PathBuf>,
+    /// The column of the ratings [default: size]
+    #[arg(long, value_name = "COLUMN", requires = "ratings")]
+    pub scale: Option<String>,
+    /// Columns that are no features
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',', requires = "features")]
+    pub ignore: Vec<String>,
+    /// The least difference of two ratings that makes a pair [default: 0.5, and 0 with files]
+    #[arg(long, value_name = "G")]
+    pub min_gap: Option<f64>,
+    /// The number of runs [default: 10]
+    #[arg(long, value_name = "N")]
+    pub runs: Option<usize>,
 }
 
 #[derive(Args)]
@@ -62,12 +93,31 @@ pub struct Train {
     pub task: Option<Task>,
     #[command(flatten)]
     pub run: Run,
+    #[command(flatten)]
+    pub out: Out,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Task {
     Classification,
     Regression,
+}
+
+/// What every command that writes a folder takes.
+#[derive(Args)]
+pub struct Out {
+    /// Write the files here, over those of an earlier run [default: a new folder in graphnets-out]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl Out {
+    pub fn folder(&self, name: &str) -> Result<OutputFolder, ReportError> {
+        match &self.out {
+            Some(path) => OutputFolder::at(path),
+            None => OutputFolder::fresh("graphnets-out", name),
+        }
+    }
 }
 
 /// What every command that computes takes.
@@ -82,9 +132,6 @@ pub struct Run {
     /// The seed of everything random
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
-    /// Write the files here, over those of an earlier run [default: a new folder in graphnets-out]
-    #[arg(long, value_name = "DIR")]
-    pub out: Option<PathBuf>,
     /// Print one JSON object instead of text
     #[arg(long)]
     pub json: bool,

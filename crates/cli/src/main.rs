@@ -1,17 +1,18 @@
 //! The `graphnets` command: arguments in, library calls, text or JSON out.
 
 mod arguments;
+mod demos;
+mod relations;
 
 use std::error::Error;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command, Demo, Run, Task, Train};
+use arguments::{Arguments, Command, Demo, Task, Train};
 use clap::Parser;
 use graphnets::data::{self, GraphTables};
 use graphnets::ops::{Adapter, DeviceChoice};
-use graphnets::report::{OutputFolder, Report, ReportError};
-use graphnets::tasks::{DEMOS, DemoOptions};
+use graphnets::report::Report;
 use graphnets::train::{Experiment, Protocol};
 
 fn main() -> ExitCode {
@@ -26,9 +27,10 @@ fn main() -> ExitCode {
 
 fn run(command: &Command) -> Result<(), Box<dyn Error>> {
     let (report, json) = match command {
-        Command::Demo(Demo { list: true, run, .. }) => (list_demos(), run.json),
-        Command::Demo(arguments) => (demo(arguments)?, arguments.run.json),
+        Command::Demo(Demo { list: true, run, .. }) => (demos::list(), run.json),
+        Command::Demo(arguments) => (demos::run(arguments)?, arguments.run.json),
         Command::Train(arguments) => (train(arguments)?, arguments.run.json),
+        Command::Relations(arguments) => (arguments.report()?, arguments.run.json),
         Command::Devices { json } => (list_devices(), *json),
     };
     let text = if json { report.to_json().to_string() } else { report.to_string() };
@@ -36,15 +38,6 @@ fn run(command: &Command) -> Result<(), Box<dyn Error>> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
-}
-
-fn list_demos() -> Report {
-    let mut report = Report::new("Demos");
-    for demo in DEMOS {
-        report.line(demo.name, demo.summary);
-    }
-    report.field("demos", DEMOS.iter().map(|demo| demo.name).collect::<Vec<_>>());
-    report
 }
 
 fn list_devices() -> Report {
@@ -61,16 +54,8 @@ fn list_devices() -> Report {
     report
 }
 
-fn demo(Demo { name, run, .. }: &Demo) -> Result<Report, Box<dyn Error>> {
-    let demo = DEMOS.iter().find(|demo| demo.name == name).expect("clap checks the name");
-    let options = DemoOptions { seed: run.seed, epochs: run.epochs, device: run.device.open()? };
-    let folder = output_folder(run, name)?;
-    eprintln!("{}.", demo.summary);
-    Ok((demo.run)(&options, &folder)?)
-}
-
 fn train(
-    Train { path, target, split, folds, ignore, task, run }: &Train,
+    Train { path, target, split, folds, ignore, task, run, out }: &Train,
 ) -> Result<Report, Box<dyn Error>> {
     let experiment = Experiment {
         target: target.clone(),
@@ -88,12 +73,5 @@ fn train(
         seed: run.seed,
     };
     let device = run.device.open()?;
-    Ok(experiment.run(&GraphTables::read(path)?, &device, || output_folder(run, "train"))?)
-}
-
-fn output_folder(run: &Run, name: &str) -> Result<OutputFolder, ReportError> {
-    match &run.out {
-        Some(path) => OutputFolder::at(path),
-        None => OutputFolder::fresh("graphnets-out", name),
-    }
+    Ok(experiment.run(&GraphTables::read(path)?, &device, || out.folder("train"))?)
 }

@@ -22,5 +22,6 @@ pub use error::DataError;
 pub use example::{Example, Examples, Generated, Generator};
 pub use labels::{Labels, Meaning, Prediction, Task};
 pub use split::{Split, Subset};
+pub use table::Table;
 pub use tables::GraphTables;
 pub use target::{Answers, Target, best_class};

@@ -9,25 +9,103 @@ use crate::column::{Column, Fault};
 
 /// How many rows of titles may stand above the header.
 const TITLE_ROWS: usize = 20;
+const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
 
-/// Columns of equal length, each with the file that it came from.
+/// The columns of a text file whose cells are parted by commas, semicolons or tabs.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Table {
-    pub path: PathBuf,
-    pub columns: Vec<Column>,
+pub struct Table {
+    pub(crate) path: PathBuf,
+    pub(crate) columns: Vec<Column>,
     /// The line on which each row starts.
     lines: Vec<u64>,
 }
 
 impl Table {
+    /// Reads a table of two columns or more. It starts at the first of its widest rows, so titles
+    /// are skipped. If that row is no header, the columns are named 1, 2 and so on.
+    pub fn read(path: &Path, is_header: impl FnOnce(&[&str]) -> bool) -> Result<Self, DataError> {
+        let text = read_text(path)?;
+        // The right delimiter gives the most rows of one width.
+        let starts = DELIMITERS.into_iter().filter_map(|delimiter| {
+            let sample: Vec<_> = rows(&text, delimiter).take(2 * TITLE_ROWS).collect();
+            let as_wide = |width| sample.iter().filter(|row| row.len() == width).count();
+            let width = sample
+                .iter()
+                .map(StringRecord::len)
+                .filter(|&x| x > 1)
+                .max_by_key(|&x| (as_wide(x), x))?;
+            let fullest = sample.iter().map(used_cells).filter(|&x| x <= width).max()?;
+            // pandas leaves the corner empty, and only trailing cells count as unused.
+            let start = sample.iter().position(|row| used_cells(row) >= fullest.max(2))?;
+            Some((as_wide(width), std::cmp::Reverse(start), delimiter))
+        });
+        let Some((_, std::cmp::Reverse(start), delimiter)) = starts.max() else {
+            let cause =
+                "has no table of two columns or more, with commas, semicolons or tabs".into();
+            return Err(DataError::File { path: path.into(), cause });
+        };
+        let mut rows = rows(&text, delimiter).skip(start);
+        let first = rows.next().expect("the row was just seen");
+        let cells: Vec<_> = first.iter().take(used_cells(&first)).collect();
+        if is_header(&cells) {
+            return Self::under_header(path, &text, &first, rows);
+        }
+        // Without a header, a shorter row above is more likely data than a title.
+        let rows = self::rows(&text, delimiter).skip_while(|row| used_cells(row) < 2);
+        let columns = (1..=cells.len()).map(|number| Column::new(&number.to_string())).collect();
+        Self::from_rows(path, &text, columns, rows)
+    }
+
+    /// The number of rows, without the header.
+    pub fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// The name of a column.
+    pub fn name(&self, column: usize) -> &str {
+        &self.columns[column].name
+    }
+
+    /// The column with the first of these names that the table has, in any case.
+    pub fn find(&self, names: &[&str]) -> Option<usize> {
+        names.iter().find_map(|name| self.columns.iter().position(|x| x.is_named(name)))
+    }
+
+    /// The text of a cell, without the spaces around it.
+    pub fn cell(&self, row: usize, column: usize) -> &str {
+        self.columns[column].cell(row)
+    }
+
+    /// A column as numbers, with `None` for a missing one. Text among them is an error.
+    pub fn numbers(&self, column: usize) -> Result<Vec<Option<f64>>, DataError> {
+        let column = &self.columns[column];
+        let distinct = column.numbers().map_err(|fault| self.fault(fault))?;
+        Ok((0..self.rows()).map(|row| distinct[column.code(row)]).collect())
+    }
+
+    /// An error that names the file.
+    pub fn error(&self, cause: impl Into<String>) -> DataError {
+        DataError::File { path: self.path.clone(), cause: cause.into() }
+    }
+
+    /// An error that names the file and the line of a row.
+    pub fn error_in(&self, row: usize, cause: impl Into<String>) -> DataError {
+        self.fault((row, cause.into()))
+    }
+
     /// Reads a file whose header has one of the `keys`. That tells the header from titles above
     /// it, and shows whether commas, semicolons or tabs part the cells.
-    pub fn with_header(path: &Path, keys: &[&str]) -> Result<Self, DataError> {
+    pub(crate) fn with_header(path: &Path, keys: &[&str]) -> Result<Self, DataError> {
         let text = read_text(path)?;
         let is_header = |row: &StringRecord| {
             row.iter().any(|cell| keys.iter().any(|key| key.eq_ignore_ascii_case(cell)))
         };
-        let headers = [b'\t', b';', b','].into_iter().filter_map(|delimiter| {
+        let headers = DELIMITERS.into_iter().filter_map(|delimiter| {
             let mut rows = rows(&text, delimiter);
             Some((rows.by_ref().take(TITLE_ROWS).find(is_header)?, rows))
         });
@@ -35,6 +113,15 @@ impl Table {
             let cause = format!("found no header with a column named `{}`", keys.join("` or `"));
             return Err(DataError::File { path: path.into(), cause });
         };
+        Self::under_header(path, &text, &header, rows)
+    }
+
+    fn under_header(
+        path: &Path,
+        text: &str,
+        header: &StringRecord,
+        rows: impl Iterator<Item = StringRecord>,
+    ) -> Result<Self, DataError> {
         let columns: Vec<_> = header.iter().map(Column::new).collect();
         let mut names: Vec<_> =
             header.iter().filter(|name| !name.is_empty()).map(str::to_lowercase).collect();
@@ -43,11 +130,11 @@ impl Table {
             let cause = format!("two columns are named `{}`", twins[0]);
             return Err(DataError::File { path: path.into(), cause });
         }
-        Self::from_rows(path, &text, columns, rows)
+        Self::from_rows(path, text, columns, rows)
     }
 
     /// Reads a file of commas without a header. Several columns are named `name_1` and so on.
-    pub fn without_header(path: &Path, name: &str) -> Result<Self, DataError> {
+    pub(crate) fn without_header(path: &Path, name: &str) -> Result<Self, DataError> {
         let text = read_text(path)?;
         let columns = match rows(&text, b',').next().map_or(1, |first| used_cells(&first)) {
             1 => vec![Column::new(name)],
@@ -86,33 +173,26 @@ impl Table {
         Ok(table)
     }
 
-    pub fn rows(&self) -> usize {
-        self.lines.len()
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.columns.iter().any(|column| column.is_named(name))
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.find(&[name]).is_some()
     }
 
     /// Removes the column with the first of these names that the table has.
-    pub fn take(&mut self, names: &[&str]) -> Option<Column> {
-        let place =
-            names.iter().find_map(|name| self.columns.iter().position(|x| x.is_named(name)))?;
-        Some(self.columns.remove(place))
+    pub(crate) fn take(&mut self, names: &[&str]) -> Option<Column> {
+        self.find(names).map(|place| self.columns.remove(place))
     }
 
     /// The same, but the column must be there, and no cell of it empty.
-    pub fn take_ids(&mut self, names: &[&str]) -> Result<Column, DataError> {
+    pub(crate) fn take_ids(&mut self, names: &[&str]) -> Result<Column, DataError> {
         let cause = format!("needs a column named `{}`", names.join("` or `"));
-        let column =
-            self.take(names).ok_or_else(|| DataError::File { path: self.path.clone(), cause })?;
+        let column = self.take(names).ok_or_else(|| self.error(cause))?;
         match (0..self.rows()).find(|&row| column.cell(row).is_empty()) {
             Some(row) => Err(self.fault((row, format!("`{}` is empty", column.name)))),
             None => Ok(column.into_ids()),
         }
     }
 
-    pub fn fault(&self, (row, cause): Fault) -> DataError {
+    pub(crate) fn fault(&self, (row, cause): Fault) -> DataError {
         DataError::Line { path: self.path.clone(), line: self.lines[row], cause }
     }
 }

@@ -24,6 +24,7 @@
 //! | [`train`] | The training loop, scores and saved models |
 //! | [`ops`] | Gathers and segment reductions, for parts of your own |
 //! | [`report`] | Figures and pictures |
+//! | `relations` | Pair graphs and BART, with the feature `relations` |
 //! | `tasks` | Generated tasks and demos, with the feature `tasks` |
 
 pub use graphnets_blocks as blocks;
@@ -31,6 +32,8 @@ pub use graphnets_cores as cores;
 pub use graphnets_data as data;
 pub use graphnets_graph as graph;
 pub use graphnets_ops as ops;
+#[cfg(feature = "relations")]
+pub use graphnets_relations as relations;
 pub use graphnets_report as report;
 #[cfg(feature = "tasks")]
 pub use graphnets_tasks as tasks;

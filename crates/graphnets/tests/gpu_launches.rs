@@ -1,5 +1,5 @@
-//! What a GPU is asked to do. This is a process of its own with one test, so that nothing else
-//! launches or allocates.
+//! What a GPU is asked to do. Each test needs a process of its own, so that nothing else launches
+//! or allocates.
 #![cfg(feature = "wgpu")]
 
 use graphnets::ops::{FusedAdam, count_launches, cross_entropy, mean_square};
@@ -36,7 +36,10 @@ fn reserved_by_inference(nodes: usize, width: usize, gpu: &Device) -> u64 {
 #[test]
 #[ignore = "takes minutes on a software adapter"]
 fn case_23_at_full_size() {
-    let reserved = reserved_by_inference(100_000, 128, &DeviceChoice::Gpu.open().unwrap());
+    // A software adapter's buffers have 128 MiB. They hold a quarter of the edges, but not their concatenated inputs.
+    let software = DeviceChoice::Gpu.describe().unwrap().ends_with("in software");
+    let nodes = if software { 25_000 } else { 100_000 };
+    let reserved = reserved_by_inference(nodes, 128, &DeviceChoice::Gpu.open().unwrap());
     println!("{} MiB", reserved >> 20);
 }
 

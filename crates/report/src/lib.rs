@@ -1,13 +1,17 @@
 //! The outcome of an experiment: its figures as text or JSON, and its pictures as SVG.
 
+mod bar_chart;
 mod folder;
 mod graph_picture;
+mod heat_map;
 mod line_chart;
 mod picture;
 mod report;
 
+pub use bar_chart::BarChart;
 pub use folder::{OutputFolder, ReportError};
 pub use graph_picture::{GraphPanel, Mark, graph_panels};
+pub use heat_map::HeatMap;
 pub use line_chart::LineChart;
 pub use picture::Picture;
 pub use report::Report;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use plotters::prelude::*;
 
-use crate::picture::{BLUE, FONT, GREEN, GREY, PURPLE, RED};
+use crate::picture::{FONT, GREY, SERIES};
 use crate::{Picture, ReportError};
 
 /// A chart of named lines.
@@ -12,36 +12,61 @@ use crate::{Picture, ReportError};
 pub struct LineChart {
     title: String,
     axes: [String; 2],
-    lines: Vec<(String, Vec<(f64, f64)>)>,
+    lines: Vec<(String, Vec<Point>)>,
+    lowest_percent: Option<f64>,
 }
+
+/// x, y, and half the length of an error bar.
+type Point = (f64, f64, f64);
 
 impl LineChart {
     /// A chart with these labels, and no lines yet.
     pub fn new(title: &str, x: &str, y: &str) -> Self {
-        Self { title: title.into(), axes: [x.into(), y.into()], lines: Vec::new() }
+        Self {
+            title: title.into(),
+            axes: [x.into(), y.into()],
+            lines: Vec::new(),
+            lowest_percent: None,
+        }
     }
 
     /// Adds a line. Points that are not finite are left out.
-    pub fn with_line(mut self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let points = points.into_iter().filter(|(x, y)| x.is_finite() && y.is_finite());
+    pub fn with_line(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.with_errors(name, points.into_iter().map(|(x, y)| (x, y, 0.0)))
+    }
+
+    /// Runs the vertical axis from `lowest` to 100, and puts the legend at the bottom.
+    pub fn with_percent_axis(self, lowest: f64) -> Self {
+        Self { lowest_percent: Some(lowest), ..self }
+    }
+
+    /// Adds a line of points (x, y, error), with bars from y − error to y + error.
+    pub fn with_errors(mut self, name: &str, points: impl IntoIterator<Item = Point>) -> Self {
+        let points = points.into_iter().filter(|(x, y, _)| x.is_finite() && y.is_finite());
         self.lines.push((name.into(), points.collect()));
         self
     }
 
-    /// Draws the chart, with axes that include 0.
+    /// Draws the chart. By default its axes include 0.
     pub fn draw(&self) -> Result<Picture, ReportError> {
         let points = || self.lines.iter().flat_map(|(_, points)| points);
         let legend_room = 0.06 + 0.1 * self.lines.len() as f64;
+        let (heights, corner) = match self.lowest_percent {
+            Some(lowest) => (
+                points().fold(lowest, |low, x| low.min(x.1 - x.2))..100.0,
+                SeriesLabelPosition::LowerRight,
+            ),
+            None => {
+                (span(points().map(|x| x.1 + x.2), legend_room), SeriesLabelPosition::UpperRight)
+            }
+        };
         Picture::draw((720, 440), |canvas| {
             let mut chart = ChartBuilder::on(canvas)
                 .caption(&self.title, (FONT, 22))
                 .margin(16)
                 .x_label_area_size(44)
                 .y_label_area_size(60)
-                .build_cartesian_2d(
-                    span(points().map(|x| x.0), 0.02),
-                    span(points().map(|x| x.1), legend_room),
-                )?;
+                .build_cartesian_2d(span(points().map(|x| x.0), 0.02), heights)?;
             chart
                 .configure_mesh()
                 .x_desc(&self.axes[0])
@@ -51,19 +76,21 @@ impl LineChart {
                 .max_light_lines(0)
                 .bold_line_style(GREY.mix(0.5))
                 .draw()?;
-            for ((name, points), colour) in
-                self.lines.iter().zip([BLUE, RED, GREEN, PURPLE].iter().cycle())
-            {
+            for ((name, points), colour) in self.lines.iter().zip(SERIES.iter().cycle()) {
                 let style = colour.stroke_width(2);
-                let line = LineSeries::new(points.iter().copied(), style)
+                let line = LineSeries::new(points.iter().map(|&(x, y, _)| (x, y)), style)
                     .point_size(2 * u32::from(points.len() == 1));
+                let bar = |&(x, y, error): &Point| {
+                    ErrorBar::new_vertical(x, y - error, y, y + error, colour.filled(), 7)
+                };
+                chart.draw_series(points.iter().filter(|point| point.2 > 0.0).map(bar))?;
                 chart
                     .draw_series(line)?
                     .label(name)
                     .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
             }
             let mut legend = chart.configure_series_labels();
-            legend.position(SeriesLabelPosition::UpperRight).label_font((FONT, 16));
+            legend.position(corner).label_font((FONT, 16));
             legend.background_style(WHITE).border_style(GREY).draw()
         })
     }

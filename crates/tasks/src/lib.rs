@@ -3,4 +3,4 @@
 mod demo;
 pub mod shortest_path;
 
-pub use demo::{DEMOS, Demo, DemoOptions};
+pub use demo::DemoOptions;

@@ -7,6 +7,7 @@ mod experiment;
 mod history;
 mod loss;
 mod model_file;
+mod penalty;
 mod schedule;
 mod scores;
 mod table_model;
@@ -17,7 +18,9 @@ pub use error::TrainError;
 pub use experiment::{Experiment, Protocol};
 pub use history::{Epoch, Trained};
 pub use loss::loss;
-pub use model_file::{FileError, ModelFile, load_weights, save_weights};
+pub use model_file::{
+    DescribedWeights, FileError, ModelFile, load_weights, save_described, save_weights,
+};
 pub use schedule::Schedule;
 pub use scores::{Metric, Scores, evaluate};
 pub use table_model::TableModel;

@@ -68,6 +68,36 @@ pub fn load_weights<M: Module>(model: M, path: impl AsRef<Path>) -> Result<M, Fi
     Opened::new(path.as_ref())?.fill(model)
 }
 
+/// Writes the weights of any module, with the name of its kind and a description from which it can
+/// be built again. The file appears whole or not at all.
+pub fn save_described(
+    model: &impl Module,
+    kind: &str,
+    description: &impl Serialize,
+    path: impl AsRef<Path>,
+) -> Result<(), FileError> {
+    write(path.as_ref(), model, vec![("kind", to_json(&kind)), ("config", to_json(description))])
+}
+
+/// The weights in a file of [`save_described`].
+pub struct DescribedWeights<'a>(Opened<'a>);
+
+impl<'a> DescribedWeights<'a> {
+    /// Reads a file of this kind, and gives its description too.
+    pub fn open<D: DeserializeOwned>(
+        path: &'a Path,
+        kind: &'static str,
+    ) -> Result<(D, Self), FileError> {
+        let file = Opened::new(path)?.of_kind(kind)?;
+        Ok((file.field("config")?, Self(file)))
+    }
+
+    /// Puts the weights into a model that was built from the description.
+    pub fn fill<M: Module>(self, model: M) -> Result<M, FileError> {
+        self.0.fill(model)
+    }
+}
+
 pub(crate) type Fields = Vec<(&'static str, serde_json::Result<String>)>;
 
 pub(crate) fn to_json(value: &impl Serialize) -> serde_json::Result<String> {
@@ -128,13 +158,17 @@ impl<'a> Opened<'a> {
     }
 
     pub fn rebuild<M: Configured>(self, device: &Device) -> Result<M, FileError> {
-        let (path, found) = (PathBuf::from(self.path), self.field::<String>("kind")?);
-        if found != M::KIND {
-            return Err(FileError::Kind { path, found, expected: M::KIND });
-        }
+        let (path, file) = (PathBuf::from(self.path), self.of_kind(M::KIND)?);
         let model =
-            M::from_recipe(&self.field("config")?, self.field("input")?, &mut Init::new(0, device));
-        self.fill(model.map_err(|cause| FileError::Config { path, cause: Box::new(cause) })?)
+            M::from_recipe(&file.field("config")?, file.field("input")?, &mut Init::new(0, device));
+        file.fill(model.map_err(|cause| FileError::Config { path, cause: Box::new(cause) })?)
+    }
+
+    fn of_kind(self, expected: &'static str) -> Result<Self, FileError> {
+        match self.field::<String>("kind")? {
+            found if found == expected => Ok(self),
+            found => Err(FileError::Kind { path: self.path.into(), found, expected }),
+        }
     }
 
     fn fill<M: Module>(self, model: M) -> Result<M, FileError> {

@@ -13,6 +13,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
+use crate::penalty::add_penalty;
 use crate::scores::{batches, device_of, input_on, score};
 use crate::{Epoch, Schedule, TrainError, Trained, clip_global_norm, loss};
 
@@ -27,6 +28,7 @@ pub struct Trainer {
     learning_rate: f64,
     schedule: Schedule,
     clip_norm: Option<f64>,
+    weight_penalty: f64,
     patience: Option<usize>,
     /// Without one, it is [`FusedAdam`].
     optimizer: Option<ModuleOptimizer>,
@@ -43,6 +45,7 @@ impl Default for Trainer {
             learning_rate: 3e-3,
             schedule: Schedule::Cosine { warm_up: 0.02 },
             clip_norm: Some(1.0),
+            weight_penalty: 0.0,
             patience: None,
             optimizer: None,
             seed: 0,
@@ -80,6 +83,11 @@ impl Trainer {
     /// Sets or lifts the limit on the norm of all gradients together.
     pub fn with_clip_norm(self, clip_norm: Option<f64>) -> Self {
         Self { clip_norm, ..self }
+    }
+
+    /// Also minimises `weight_penalty` / 2 × the sum of all squared weights. Reported losses leave it out.
+    pub fn with_weight_penalty(self, weight_penalty: f64) -> Self {
+        Self { weight_penalty, ..self }
     }
 
     /// Stops after this many epochs without a better validation metric.
@@ -180,6 +188,7 @@ impl Trainer {
         let mean = total.ok_or(TrainError::NothingToTrain)? / outputs.len() as f64;
         let gradients = within_limits(|| mean.backward()).map_err(ModelError::from)?;
         let mut gradients = GradientsParams::from_grads(gradients, model);
+        add_penalty(model, &mut gradients, self.weight_penalty);
         let norm = clip_global_norm(model, &mut gradients, self.clip_norm.unwrap_or(f64::INFINITY));
         let norm = norm.map(|norm| norm.cast(mean.dtype()));
         Ok((Tensor::cat([mean.inner()].into_iter().chain(norm).collect(), 0), gradients))
@@ -194,6 +203,10 @@ impl Trainer {
             (positive(self.learning_rate), "the learning rate must be above 0"),
             (self.clip_norm.is_none_or(positive), "the clipping norm must be above 0"),
             ((0.0..=1.0).contains(&warm_up), "the warm-up must be a share from 0 to 1"),
+            (
+                self.weight_penalty == 0.0 || positive(self.weight_penalty),
+                "the weight penalty must be 0 or more",
+            ),
             (self.patience != Some(0), "the patience must be 1 or more"),
             (self.patience.is_none() || validation > 0, "early stopping needs validation examples"),
         ];

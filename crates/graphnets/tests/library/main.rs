@@ -14,6 +14,8 @@ mod laws;
 mod manual;
 mod named_models;
 mod paths;
+#[cfg(feature = "relations")]
+mod relations;
 mod samples;
 mod saved_files;
 mod tables;

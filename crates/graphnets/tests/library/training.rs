@@ -225,3 +225,16 @@ fn mistakes_stop_training_with_their_cause() {
         .map(|target| example(target).unwrap());
     assert_error(Example::batch(&unlike), &["example 1", "node target"]);
 }
+
+#[test]
+fn the_weight_penalty_gives_ridge_regression() {
+    let graph = Graph::new(Topology::new(2, []).unwrap());
+    let graph = graph.with_nodes(Tensor::from_data([[1.0], [-1.0]], &Device::flex())).unwrap();
+    let examples =
+        [Example::new(graph.clone(), Level::Nodes, Target::values([3.0, -3.0], 1)).unwrap()];
+    let line = BlockConfig::from(NodeBlockConfig::independent(MlpConfig::new([1])));
+    let trainer = Trainer::new().with_epochs(300).with_learning_rate(0.05).with_weight_penalty(1.0);
+    let model = trainer.fit(build(&line, graph.widths(), &cpu()), &examples, &[]).unwrap().model;
+    // (w − 3)² + w² / 2 is least at 2.
+    assert_close(&weight_values(&model), &[2.0, 0.0], 1e-2);
+}

@@ -35,7 +35,9 @@ fn network() -> EncodeProcessDecodeConfig {
         .with_supervised_steps(5)
 }
 
-pub(crate) fn run(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, TrainError> {
+/// Trains on small graphs, tests on fresh and on larger ones, and writes the model, pictures and
+/// report to the folder.
+pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, TrainError> {
     let (start, device) = (Instant::now(), &options.device);
     let mut seeds = Generator::seed_from_u64(options.seed);
     let mut graphs = |count, nodes: RangeInclusive<usize>| {

@@ -1,6 +1,8 @@
 //! Marking the shortest path between two nodes, as in the demo of DeepMind's graph_nets.
 
-pub(crate) mod demo;
+mod demo;
+
+pub use demo::run_demo;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;

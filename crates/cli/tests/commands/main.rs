@@ -1,5 +1,8 @@
 //! The `graphnets` binary, as a user runs it.
 
+mod relations;
+mod relations_on_real_data;
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -215,9 +218,12 @@ fn mean_of_seeds<const N: usize>(folder: &Path, arguments: &str, fields: [&str; 
     fields.map(|field| reports.iter().map(|report| number(&report[field])).sum::<f64>() / 3.0)
 }
 
+fn real_data() -> PathBuf {
+    std::env::var_os("GRAPHNETS_DATA").expect("GRAPHNETS_DATA names the data folder").into()
+}
+
 fn real_graphs() -> PathBuf {
-    Path::new(&std::env::var_os("GRAPHNETS_DATA").expect("GRAPHNETS_DATA names the data folder"))
-        .join("graphs")
+    real_data().join("graphs")
 }
 
 #[test]
