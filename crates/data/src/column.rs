@@ -16,6 +16,8 @@ pub(crate) struct Column {
     distinct: Vec<String>,
     lookup: HashMap<String, u32>,
     codes: Vec<u32>,
+    /// Whether a cell may be stored again. Looking it up takes longer than reading a number.
+    repeats: bool,
 }
 
 /// A row that keeps a column from being read, and why.
@@ -32,11 +34,18 @@ impl Column {
         Self { name: name.to_owned(), ..Self::default() }
     }
 
+    /// A column that is only read row by row, and so need not find its distinct cells.
+    pub fn with_repeats(name: &str) -> Self {
+        Self { repeats: true, ..Self::new(name) }
+    }
+
     pub fn push(&mut self, cell: &str) {
         let repeated = self.codes.last().filter(|&&code| self.distinct[code as usize] == cell);
         let code = repeated.or_else(|| self.lookup.get(cell)).copied().unwrap_or_else(|| {
             self.distinct.push(cell.to_owned());
-            self.lookup.insert(cell.to_owned(), self.distinct.len() as u32 - 1);
+            if !self.repeats {
+                self.lookup.insert(cell.to_owned(), self.distinct.len() as u32 - 1);
+            }
             self.distinct.len() as u32 - 1
         });
         self.codes.push(code);

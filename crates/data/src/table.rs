@@ -48,11 +48,17 @@ impl Table {
         let first = rows.next().expect("the row was just seen");
         let cells: Vec<_> = first.iter().take(used_cells(&first)).collect();
         if is_header(&cells) {
-            return Self::under_header(path, &text, &first, rows);
+            return Self::under_header(
+                path,
+                &text,
+                first.iter().map(Column::with_repeats).collect(),
+                rows,
+            );
         }
         // Without a header, a shorter row above is more likely data than a title.
         let rows = self::rows(&text, delimiter).skip_while(|row| used_cells(row) < 2);
-        let columns = (1..=cells.len()).map(|number| Column::new(&number.to_string())).collect();
+        let columns =
+            (1..=cells.len()).map(|number| Column::with_repeats(&number.to_string())).collect();
         Self::from_rows(path, &text, columns, rows)
     }
 
@@ -113,18 +119,17 @@ impl Table {
             let cause = format!("found no header with a column named `{}`", keys.join("` or `"));
             return Err(DataError::File { path: path.into(), cause });
         };
-        Self::under_header(path, &text, &header, rows)
+        Self::under_header(path, &text, header.iter().map(Column::new).collect(), rows)
     }
 
     fn under_header(
         path: &Path,
         text: &str,
-        header: &StringRecord,
+        columns: Vec<Column>,
         rows: impl Iterator<Item = StringRecord>,
     ) -> Result<Self, DataError> {
-        let columns: Vec<_> = header.iter().map(Column::new).collect();
         let mut names: Vec<_> =
-            header.iter().filter(|name| !name.is_empty()).map(str::to_lowercase).collect();
+            columns.iter().map(|x| x.name.to_lowercase()).filter(|name| !name.is_empty()).collect();
         names.sort_unstable();
         if let Some(twins) = names.windows(2).find(|pair| pair[0] == pair[1]) {
             let cause = format!("two columns are named `{}`", twins[0]);

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::error::require;
-use crate::findings::mean;
 use crate::pair::compacted;
 use crate::{Entities, Pair, RelationError};
 
@@ -58,55 +57,50 @@ impl Preparation {
         let proportions = never_negative && are_proportions(entities);
         let counts = never_negative && values().all(|x| x.fract() == 0.0);
         let root = (proportions || counts) && *centring == Centring::Standard;
-        let column = |among: &[usize], feature: usize| -> Vec<f64> {
-            among.iter().map(|&entity| rooted(entities.vector(entity)[feature], root)).collect()
-        };
-        let units = match centring {
-            Centring::Standard if !proportions => {
-                equalisers((0..width).map(|x| range(&column(&all, x))).collect())
-            }
-            Centring::Given(_) => vec![100.0; width],
-            _ => vec![1.0; width],
-        };
         let categories = match centring {
-            Centring::PerCategory if entities.count() > 0 && entities.category(0).is_some() => {
+            Centring::PerCategory if all.iter().any(|&x| entities.category(x).is_some()) => {
                 entities.categories(&all)?
             }
             _ => BTreeSet::new(),
         };
-        let mut groups: Vec<_> =
+        let mut members: Vec<_> =
             categories.iter().map(|name| entities.in_category(name, &all)).collect();
-        groups.extend(categories.is_empty().then(|| all.clone()));
+        members.extend(categories.is_empty().then(|| all.clone()));
+        let groups: Vec<_> =
+            members.iter().map(|among| Summary::each(entities, among, root)).collect();
+        let units = match centring {
+            Centring::Standard if !proportions => {
+                equalisers(groups[0].iter().map(|x| x.highest - x.lowest).collect())
+            }
+            Centring::Given(_) => vec![100.0; width],
+            _ => vec![1.0; width],
+        };
 
-        let strongest = |among: &Vec<usize>| {
-            let strength = |feature| match column(among, feature) {
-                column if never_negative && *centring != Centring::Standard => column.iter().sum(),
-                column => variance(&column) * units[feature] * units[feature],
-            };
-            let mut ranked: Vec<(f64, usize)> = (0..width).map(|x| (strength(x), x)).collect();
-            ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-            ranked.into_iter().take(most).map(|(_, feature)| feature)
+        let squares =
+            |group: &[Summary], feature: usize| group[feature].squares * units[feature].powi(2);
+        let strongest = |group: &Vec<Summary>| {
+            let by_sum = never_negative && *centring != Centring::Standard;
+            let strength = |x: usize| if by_sum { group[x].mean } else { squares(group, x) };
+            let mut ranked: Vec<_> = (0..width).collect();
+            ranked.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
+            ranked.into_iter().take(most)
         };
         let kept = Vec::from_iter(groups.iter().flat_map(strongest).collect::<BTreeSet<_>>());
         require(!kept.is_empty(), "the model needs 1 feature or more")?;
-        let centre = |among: &Vec<usize>| {
-            kept.iter().map(|&x| mean(column(among, x)).unwrap_or(0.0)).collect()
-        };
+        let centre = |group: &Vec<Summary>| kept.iter().map(|&x| group[x].mean).collect();
         let centres = match centring {
             Centring::Given(means) => Centres::Common(given(means, entities, &kept)?),
-            _ if categories.is_empty() => Centres::Common(centre(&all)),
+            _ if categories.is_empty() => Centres::Common(centre(&groups[0])),
             _ => Centres::PerCategory(
                 categories.iter().map(|x| x.to_string()).zip(groups.iter().map(centre)).collect(),
             ),
         };
-        let factors = kept.iter().map(|&feature| units[feature]).collect();
-        let mut preparation = Self { width, root, kept, factors, centres };
-        if !matches!(centring, Centring::Given(_)) {
-            let square = mean(preparation.rows(entities, &all)?.iter().flatten().map(|x| x * x));
-            let spread = square.filter(|&x| x > 0.0).map_or(1.0, f64::sqrt);
-            preparation.factors.iter_mut().for_each(|factor| *factor /= spread);
-        }
-        Ok(preparation)
+        let total: f64 =
+            groups.iter().flat_map(|group| kept.iter().map(|&x| squares(group, x))).sum();
+        let is_scaled = total > 0.0 && !matches!(centring, Centring::Given(_));
+        let spread = if is_scaled { (total / (all.len() * kept.len()) as f64).sqrt() } else { 1.0 };
+        let factors = kept.iter().map(|&feature| units[feature] / spread).collect();
+        Ok(Self { width, root, kept, factors, centres })
     }
 
     pub fn row(&self, entities: &Entities, entity: usize) -> Result<Vec<f64>, RelationError> {
@@ -185,12 +179,31 @@ fn rooted(value: f64, root: bool) -> f64 {
     if root { value.abs().sqrt().copysign(value) } else { value }
 }
 
-fn range(values: &[f64]) -> f64 {
-    values.iter().copied().fold(f64::MIN, f64::max)
-        - values.iter().copied().fold(f64::MAX, f64::min)
+/// One feature, over some entities.
+#[derive(Clone, Copy)]
+struct Summary {
+    lowest: f64,
+    highest: f64,
+    mean: f64,
+    /// The sum of the squared distances from the mean.
+    squares: f64,
 }
 
-fn variance(values: &[f64]) -> f64 {
-    let centre = mean(values.iter().copied()).unwrap_or(0.0);
-    mean(values.iter().map(|x| (x - centre).powi(2))).unwrap_or(0.0)
+impl Summary {
+    /// For every feature, in one pass (Welford 1962).
+    fn each(entities: &Entities, among: &[usize], root: bool) -> Vec<Self> {
+        let empty = Self { lowest: f64::MAX, highest: f64::MIN, mean: 0.0, squares: 0.0 };
+        let mut all = vec![empty; entities.features().len()];
+        for (count, &entity) in (1..).zip(among) {
+            for (summary, &value) in all.iter_mut().zip(entities.vector(entity)) {
+                let value = rooted(value, root);
+                let step = value - summary.mean;
+                (summary.lowest, summary.highest) =
+                    (summary.lowest.min(value), summary.highest.max(value));
+                summary.mean += step / f64::from(count);
+                summary.squares += step * (value - summary.mean);
+            }
+        }
+        all
+    }
 }

@@ -120,8 +120,12 @@ impl Columns {
 }
 
 fn truth(cell: &str) -> Option<bool> {
-    let yes = is_among(cell, &["1", "1.0", "true", "yes"]);
-    (yes || is_among(cell, &["0", "0.0", "-1", "false", "no"])).then_some(yes)
+    match cell.parse::<f64>() {
+        Ok(1.0) => Some(true),
+        Ok(0.0 | -1.0) => Some(false),
+        _ => is_among(cell, &["true", "yes", "false", "no"])
+            .then(|| is_among(cell, &["true", "yes"])),
+    }
 }
 
 fn is_header(cells: &[&str]) -> bool {

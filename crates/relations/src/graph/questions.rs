@@ -7,9 +7,11 @@ use burn::Tensor;
 use burn::tensor::{Device, TensorData};
 use graphnets_data::{DataError, Example, Examples, Generator, Target};
 use graphnets_graph::{Graph, GraphError, Level, Topology};
+use graphnets_ops::{Index, gather};
 use rand::{RngExt, SeedableRng};
 
 use crate::lesson::pairs_of;
+use crate::pair::compacted;
 use crate::{Judgement, Pair};
 
 /// The entities that questions can be about.
@@ -22,16 +24,24 @@ pub(super) struct Subjects {
 
 impl Subjects {
     pub fn questions(&self, pairs: &[Pair]) -> Result<Graph, GraphError> {
-        let topology =
-            Topology::new(self.count, pairs.iter().map(|pair| (pair.first, pair.second)))?;
+        // Only the entities of these pairs need encoding. Learned vectors have fixed rows.
+        let (count, pairs, features) = match &self.features {
+            None => (self.count, pairs.to_vec(), None),
+            Some(all) => {
+                let (used, pairs) = compacted(pairs);
+                let rows = Index::new(used.iter().map(|&row| row as u32).collect(), self.count)?;
+                (used.len(), pairs, Some(gather(all.clone(), &rows)))
+            }
+        };
+        let topology = Topology::new(count, pairs.iter().map(|pair| (pair.first, pair.second)))?;
         let mut one_hot = vec![0f32; pairs.len() * self.relations];
         one_hot
             .chunks_mut(self.relations)
-            .zip(pairs)
+            .zip(&pairs)
             .for_each(|(row, pair)| row[pair.relation] = 1.0);
         let one_hot = TensorData::new(one_hot, [pairs.len(), self.relations]);
         let graph = Graph::new(topology).with_edges(Tensor::from_data(one_hot, &self.device))?;
-        self.features.iter().try_fold(graph, |graph, features| graph.with_nodes(features.clone()))
+        features.into_iter().try_fold(graph, Graph::with_nodes)
     }
 }
 
