@@ -31,14 +31,28 @@ impl ModelConfig {
     }
 }
 
-/// What a [`ModelConfig`] trains.
+/// What a [`ModelConfig`] trains. In a file, `G` is the graph model without its weights.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum AnyModel {
-    Graph(GraphModel),
+pub(crate) enum AnyModel<G = GraphModel> {
+    Graph(G),
     Bart(Bart),
     Hierarchical(Hierarchical),
     Logistic(Logistic),
+}
+
+impl<G> AnyModel<G> {
+    pub fn map_graph<H>(
+        self,
+        change: impl FnOnce(G) -> Result<H, RelationError>,
+    ) -> Result<AnyModel<H>, RelationError> {
+        Ok(match self {
+            Self::Graph(model) => AnyModel::Graph(change(model)?),
+            Self::Bart(model) => AnyModel::Bart(model),
+            Self::Hierarchical(model) => AnyModel::Hierarchical(model),
+            Self::Logistic(model) => AnyModel::Logistic(model),
+        })
+    }
 }
 
 impl RelationModel for AnyModel {

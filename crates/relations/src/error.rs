@@ -3,6 +3,7 @@
 use graphnets_blocks::ModelError;
 use graphnets_data::DataError;
 use graphnets_graph::GraphError;
+use graphnets_ops::DeviceError;
 use graphnets_report::ReportError;
 use graphnets_train::{FileError, TrainError};
 
@@ -20,6 +21,9 @@ pub enum RelationError {
     /// A network could not be built or run.
     #[error(transparent)]
     Model(#[from] ModelError),
+    /// A device could not hold or compute a tensor.
+    #[error(transparent)]
+    Device(#[from] DeviceError),
     /// A network could not be trained.
     #[error(transparent)]
     Train(#[from] TrainError),

@@ -10,38 +10,53 @@ use serde::{Deserialize, Serialize};
 
 use crate::any_model::AnyModel;
 use crate::error::require;
-use crate::{Entities, Lesson, ModelConfig, NamedPair, Pair, RelationError, RelationModel};
+use crate::graph::Description;
+use crate::{
+    Entities, GraphModel, Lesson, ModelConfig, NamedPair, Pair, RelationError, RelationModel,
+};
 
 const KIND: &str = "relations";
 
 /// Any of our models, with the names of its relations and features. It can be saved.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Judge {
+    names: Names,
+    model: AnyModel,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Names {
     relations: Vec<String>,
     features: Vec<String>,
     /// Those of the training entities, since they often come with the ratings.
     categories: BTreeMap<String, String>,
-    model: AnyModel,
+}
+
+/// What a file holds beside its tensors.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    names: Names,
+    model: AnyModel<Description>,
 }
 
 impl Judge {
     /// Reads a saved model. Only a graph model uses the device.
     pub fn load(path: impl AsRef<Path>, device: &Device) -> Result<Self, RelationError> {
-        let (mut judge, weights): (Self, _) = DescribedWeights::open(path.as_ref(), KIND)?;
-        if let AnyModel::Graph(model) = &mut judge.model {
-            model.networks = weights.fill(model.untrained(device)?)?;
-        }
-        Ok(judge)
+        let (Stored { names, model }, weights) = DescribedWeights::open(path.as_ref(), KIND)?;
+        let model = model.map_graph(|description| {
+            Ok(GraphModel { networks: weights.fill(description.untrained(device)?)?, description })
+        })?;
+        Ok(Self { names, model })
     }
 
     /// Writes the model. The file appears whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), RelationError> {
-        let networks = if let AnyModel::Graph(model) = &self.model {
-            model.networks.clone()
-        } else {
-            Vec::new()
-        };
-        Ok(save_described(&networks, KIND, self, path)?)
+        let (Self { names, model }, mut networks) = (self.clone(), Vec::new());
+        let model = model.map_graph(|graph| {
+            networks = graph.networks;
+            Ok(graph.description)
+        })?;
+        Ok(save_described(&networks, KIND, &Stored { names, model }, path)?)
     }
 
     /// Refuses a path that holds something else, such as one of the inputs.
@@ -59,12 +74,12 @@ impl Judge {
 
     /// The names of the relations.
     pub fn relations(&self) -> &[String] {
-        &self.relations
+        &self.names.relations
     }
 
     /// The names of the features. There are none if it learned from triples alone.
     pub fn features(&self) -> &[String] {
-        &self.features
+        &self.names.features
     }
 
     /// For each question, the probability that its relation holds. `entities` needs the features
@@ -76,9 +91,11 @@ impl Judge {
     ) -> Result<Vec<f64>, RelationError> {
         let asked = self.asked_about(entities, questions)?;
         let pair = |question: &NamedPair| {
-            let relation = match (&question.relation, self.relations.len()) {
+            let relation = match (&question.relation, self.names.relations.len()) {
                 (None, 1) => Some(0),
-                (name, _) => self.relations.iter().position(|known| Some(known) == name.as_ref()),
+                (name, _) => {
+                    self.names.relations.iter().position(|known| Some(known) == name.as_ref())
+                }
             };
             let [first, second] =
                 question.names().map(|name| asked.find(name).expect("all were added"));
@@ -86,7 +103,7 @@ impl Judge {
                 first,
                 second,
                 relation: relation
-                    .ok_or_else(|| RelationError::UnknownRelation(self.relations.clone()))?,
+                    .ok_or_else(|| RelationError::UnknownRelation(self.names.relations.clone()))?,
             })
         };
         self.probabilities(
@@ -102,7 +119,7 @@ impl Judge {
         questions: &[NamedPair],
     ) -> Result<Entities, RelationError> {
         let names: BTreeSet<&str> = questions.iter().flat_map(NamedPair::names).collect();
-        if self.features.is_empty() {
+        if self.names.features.is_empty() {
             return Entities::from_vectors(names.into_iter().map(|name| (name, [])));
         }
         let places = entities.places_of(names.iter().copied())?;
@@ -112,24 +129,24 @@ impl Judge {
                 .get(name)
                 .ok_or_else(|| RelationError::OtherFeatures(format!("`{name}` is missing")))
         };
-        let columns = self.features.iter().map(column).collect::<Result<Vec<_>, _>>()?;
+        let columns = self.names.features.iter().map(column).collect::<Result<Vec<_>, _>>()?;
         // Vectors have only numbers as names, so a longer one would pass for the same features.
-        if self.features[0] == "1"
-            && entities.features().contains(&(self.features.len() + 1).to_string())
+        if self.names.features[0] == "1"
+            && entities.features().contains(&(self.names.features.len() + 1).to_string())
         {
             let cause = format!(
                 "there are {} instead of {}",
                 entities.features().len(),
-                self.features.len()
+                self.names.features.len()
             );
             return Err(RelationError::OtherFeatures(cause));
         }
-        let mut asked = Entities::new(&self.features);
+        let mut asked = Entities::new(&self.names.features);
         for (name, old) in names.into_iter().zip(places) {
             let new = asked
                 .add(name, columns.iter().map(|&&column| entities.vector(old)[column]).collect())?;
             if let Some(category) =
-                self.categories.get(name).map(String::as_str).or(entities.category(old))
+                self.names.categories.get(name).map(String::as_str).or(entities.category(old))
             {
                 asked.set_category(new, category);
             }
@@ -145,12 +162,12 @@ impl RelationModel for Judge {
         let entities = &lesson.entities;
         let category =
             |entity| Some((entities.name(entity).into(), entities.category(entity)?.into()));
-        Ok(Self {
+        let names = Names {
             relations: lesson.relations.clone(),
             features: entities.features().to_vec(),
             categories: (0..entities.count()).filter_map(category).collect(),
-            model: AnyModel::learn(config, lesson)?,
-        })
+        };
+        Ok(Self { names, model: AnyModel::learn(config, lesson)? })
     }
 
     fn probabilities(

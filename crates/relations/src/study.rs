@@ -84,9 +84,10 @@ impl Study {
         require(self.runs > 0, "a study needs 1 run or more")?;
         let runs = each_run(self.runs, M::runs_side_by_side(config), |run| {
             let Draw { lesson, test } = self.draw(evidence, run)?;
-            let trials = match test[..] {
-                [] => Vec::new(),
-                _ => Trial::all(&M::learn(config, &lesson)?, evidence, &test)?,
+            let trials = if test.is_empty() || lesson.judgements.is_empty() {
+                Vec::new()
+            } else {
+                Trial::all(&M::learn(config, &lesson)?, evidence, &test)?
             };
             Ok((lesson.judgements.len(), trials))
         })?;
@@ -170,12 +171,16 @@ impl Study {
                 let found = pool.count();
                 let spare = if shares_pairs { found - found.div_ceil(5) } else { found };
                 let usual = match tested {
-                    _ if evidence.ratings.is_empty() => usize::MAX,
-                    Some(_) => RATED_PAIRS,
-                    None => (20 * seen.len()).clamp(1, 64_000),
+                    // A relation with hardly any listed pairs is learned, and not tested.
+                    _ if evidence.ratings.is_empty() => spare.max(1).min(found),
+                    Some(_) => spare.clamp(1, RATED_PAIRS),
+                    None => spare.min(20 * seen.len()).clamp(1, 64_000),
                 };
-                let count = asked.unwrap_or(spare.clamp(1, usual));
-                let needed = count.saturating_add(usize::from(shares_pairs && kind == Kind::Any));
+                let count = asked.unwrap_or(usual);
+                let needs_test = shares_pairs
+                    && kind == Kind::Any
+                    && (asked.is_some() || !evidence.ratings.is_empty());
+                let needed = count.saturating_add(usize::from(needs_test));
                 if found < needed {
                     let kind = if kind == Kind::Any { String::new() } else { format!("{kind} ") };
                     let purpose = if needed > count { "training and a test" } else { "training" };

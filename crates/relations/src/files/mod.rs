@@ -3,6 +3,7 @@
 mod authors;
 mod features;
 mod pairs;
+mod vectors;
 
 use std::path::{Path, PathBuf};
 

@@ -2,8 +2,9 @@
 
 use graphnets_train::Trainer;
 
+use super::GraphConfig;
+use super::identity::{Identity, feature_scale};
 use super::network::{Design, Reads, Scorer};
-use super::{GraphConfig, Identity, feature_scale};
 use crate::findings::mean;
 use crate::logistic::validate;
 use crate::{Lesson, RelationError};
