@@ -8,7 +8,7 @@ use crate::{Entities, Judgement, Pair, RelationError};
 const EXTREMES: usize = 20;
 
 /// The training data of one run. [`Study::draw`](crate::Study::draw) and
-/// [`Evidence::lesson`](crate::Evidence::lesson) make one.
+/// [`Study::lesson`](crate::Study::lesson) make one.
 #[derive(Debug, Clone)]
 pub struct Lesson {
     pub(crate) entities: Entities,
