@@ -176,7 +176,11 @@ impl Study {
                     Some(_) => spare.clamp(1, RATED_PAIRS),
                     None => spare.min(20 * seen.len()).clamp(1, 64_000),
                 };
-                let count = asked.unwrap_or(usual);
+                // The default number of pairs gives way where a category is small.
+                let share = |share: usize| {
+                    if self.train_pairs.is_none() { share.min(spare) } else { share }
+                };
+                let count = asked.map_or(usual, share);
                 let needs_test = shares_pairs
                     && kind == Kind::Any
                     && (asked.is_some() || !evidence.ratings.is_empty());
@@ -221,7 +225,7 @@ impl Study {
         let within = self.train_pairs.unwrap_or(RATED_PAIRS).checked_sub(cross);
         require(within.is_some(), "there cannot be more cross-category pairs than training pairs")?;
         let (within, count) = (within.unwrap_or(0), categories.len());
-        let shares = (0..count).map(|place| Some((within + place) / count));
+        let shares = (0..count).map(|place| Some(within.saturating_add(place) / count));
         Ok(categories
             .into_iter()
             .map(Kind::Within)

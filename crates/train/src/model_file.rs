@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 
 const VERSION_KEY: &str = "graphnets_format";
 const VERSION: &str = "1";
+const MOST_JSON: usize = burn_pack::MAX_METADATA_SIZE as usize / 10 * 9;
 
 /// Why a model could not be saved or loaded.
 #[derive(Debug, thiserror::Error)]
@@ -116,7 +117,12 @@ pub(crate) fn write(path: &Path, model: &impl Module, fields: Fields) -> Result<
         let mut writer =
             Writer::new(tensors).auto_extension(false).with_metadata(VERSION_KEY, VERSION);
         for (key, json) in fields {
-            writer = writer.with_metadata(key, &json?);
+            let json = json?;
+            // burn would write more than it reads.
+            if json.len() > MOST_JSON {
+                return Err(format!("its {key} has more than {} MiB", MOST_JSON >> 20).into());
+            }
+            writer = writer.with_metadata(key, &json);
         }
         Ok(writer.write_to_file(path)?)
     };

@@ -111,3 +111,12 @@ fn saving_replaces_the_file_instead_of_writing_into_it() {
     assert_eq!(saved, [weight_values(&first), weight_values(&second)]);
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
 }
+
+#[test]
+fn a_description_too_large_to_read_back_is_not_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, model) = (folder.path().join("model"), Vec::<Block>::new());
+    let result = graphnets::train::save_described(&model, "text", &"x".repeat(100 << 20), &path);
+    assert_error(result, &["more than 90 MiB"]);
+    assert!(!path.exists());
+}

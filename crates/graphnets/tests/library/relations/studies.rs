@@ -143,3 +143,13 @@ fn a_proportion_that_training_hardly_sees_does_not_swamp_the_rest() {
     let model = Logistic::learn(&Split::Entities, &lesson).unwrap();
     assert!(model.probabilities(&entities, &[Pair::new(20, 2)]).unwrap()[0] > 0.9);
 }
+
+#[test]
+fn small_categories_get_fewer_pairs_unless_a_number_is_asked_for() {
+    let study = Study::default().with_papers_share_of_cross_pairs();
+    assert_eq!(study.draw(&rated(10), 0).unwrap().lesson.judgements().len(), 8 + 8 + 12);
+    assert_error(
+        Study { train_pairs: Some(100), ..study }.draw(&rated(10), 0),
+        &["44 even-even pairs", "there are 10"],
+    );
+}
