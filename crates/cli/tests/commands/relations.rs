@@ -68,6 +68,8 @@ fn example_pairs_are_learned_and_a_single_one_still_gives_answers() {
 #[test]
 fn a_mistake_about_relations_gets_one_message() {
     let folder = things();
+    let poles = "continuum,pole,entity\nsize,high,t9\nSize,low,t1\nsise,low,t2\n";
+    std::fs::write(folder.path().join("poles.csv"), poles).unwrap();
     let mistakes = [
         (format!("{RATED} --ask t1,dodo"), "no features for dodo"),
         (format!("{RATED},speed"), "no column `speed`"),
@@ -84,6 +86,7 @@ fn a_mistake_about_relations_gets_one_message() {
         ("relations --load pairs.csv --ask t1,t2".into(), "not a whole graphnets model"),
         (format!("{RATED} --save ratings.csv"), "will not replace"),
         (format!("{RATED} --ignore legs"), "no feature `legs`"),
+        (format!("{RATED} --predicates poles.csv"), "`sise` needs both"),
         ("demo --runs 3".into(), "only for `demo relations`"),
     ];
     for (arguments, phrase) in mistakes {

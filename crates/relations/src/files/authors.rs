@@ -49,14 +49,19 @@ pub(super) fn read_predicates(
         column_named(&table, "pole")?,
         column_named(&table, "entity")?,
     );
-    let mut continua = BTreeMap::<&str, [Vec<String>; 2]>::new();
+    let mut continua = BTreeMap::<String, [Vec<String>; 2]>::new();
     for row in rows {
         let end = ["high", "low"]
             .iter()
             .position(|name| name.eq_ignore_ascii_case(table.cell(row, pole)));
         let end = end.ok_or_else(|| table.error_in(row, "`pole` must be high or low"))?;
-        continua.entry(text_in(&table, row, continuum)?).or_default()[end]
+        continua.entry(text_in(&table, row, continuum)?.to_lowercase()).or_default()[end]
             .push(text_in(&table, row, entity)?.into());
+    }
+    if let Some((name, _)) = continua.iter().find(|(_, ends)| ends.iter().any(Vec::is_empty)) {
+        return Err(
+            table.error(format!("the continuum `{name}` needs both a high and a low entity"))
+        );
     }
     Ok(continua.into_values().collect())
 }
