@@ -4,7 +4,7 @@ use graphnets_blocks::ModelError;
 use graphnets_data::DataError;
 use graphnets_graph::GraphError;
 use graphnets_ops::DeviceError;
-use graphnets_report::ReportError;
+use graphnets_report::{ReportError, first_names};
 use graphnets_train::{FileError, TrainError};
 
 /// Why a relation could not be learned or judged.
@@ -80,12 +80,6 @@ pub(crate) fn require(holds: bool, rule: &str) -> Result<(), RelationError> {
     if holds { Ok(()) } else { Err(RelationError::Setting(rule.to_owned())) }
 }
 
-/// The first names, and how many more there are.
 pub(crate) fn listed(names: &[String]) -> String {
-    const SHOWN: usize = 50;
-    let shown = names[..names.len().min(SHOWN)].join(", ");
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+    first_names(names, 50)
 }

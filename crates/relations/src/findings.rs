@@ -118,7 +118,7 @@ impl Findings {
         evidence: &Evidence,
         mut runs: Vec<(usize, Vec<Trial>)>,
     ) -> Result<Self, RelationError> {
-        runs.retain(|(taught, trials)| *taught > 0 && !trials.is_empty());
+        runs.retain(|(_, trials)| !trials.is_empty());
         if runs.is_empty() {
             let kind = "pairs, one for training and a new one for the test,".into();
             return Err(RelationError::TooFewPairs { kind, needed: 2, found: 1 });

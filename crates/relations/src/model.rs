@@ -1,8 +1,5 @@
 //! What all models of relations have in common.
 
-use graphnets_ops::Execution;
-use rayon::prelude::*;
-
 use crate::{Entities, Lesson, Pair, RelationError};
 
 /// A model that learns relations from examples, and judges other pairs.
@@ -27,19 +24,6 @@ pub trait RelationModel: Sized {
     fn runs_side_by_side(_config: &Self::Config) -> bool {
         true
     }
-}
-
-/// The results of `count` independent jobs. An error is that of the first job that has one.
-pub(crate) fn each_run<T: Send>(
-    count: usize,
-    side_by_side: bool,
-    job: impl Fn(usize) -> Result<T, RelationError> + Sync,
-) -> Result<Vec<T>, RelationError> {
-    if !side_by_side {
-        return (0..count).map(job).collect();
-    }
-    let (execution, numbers) = (Execution::current(), (0..count).into_par_iter().with_max_len(1));
-    numbers.map(|number| execution.run(|| job(number))).collect::<Vec<_>>().into_iter().collect()
 }
 
 pub(crate) fn sigmoid(logit: f64) -> f64 {

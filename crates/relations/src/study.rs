@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use graphnets_data::Generator;
+use graphnets_train::each_run;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::candidates::{Candidates, Kind};
 use crate::error::require;
 use crate::lesson::Continuum;
-use crate::model::each_run;
 use crate::{Evidence, Findings, Judgement, Lesson, RelationError, RelationModel, Trial};
 
 /// The training pairs that are drawn from ratings, unless another number is asked for.
@@ -82,7 +82,7 @@ impl Study {
         evidence: &Evidence,
     ) -> Result<Findings, RelationError> {
         require(self.runs > 0, "a study needs 1 run or more")?;
-        let runs = each_run(self.runs, M::runs_side_by_side(config), |run| {
+        let runs = each_run::<_, RelationError>(self.runs, M::runs_side_by_side(config), |run| {
             let Draw { lesson, test } = self.draw(evidence, run)?;
             let trials = if test.is_empty() || lesson.judgements.is_empty() {
                 Vec::new()

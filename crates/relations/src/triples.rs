@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use graphnets_data::Generator;
+use graphnets_train::each_run;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
 use crate::findings::credit;
 use crate::lesson::pairs_of;
-use crate::model::each_run;
 use crate::{
     Entities, Evidence, Judgement, Lesson, NamedPair, Pair, RelationError, RelationModel, Runs,
 };
@@ -97,7 +97,7 @@ impl Triples {
             pairs.truncate(MOST_SCORED.div_ceil(2 * self.evidence.entities().count()));
             pairs
         });
-        let found = each_run(runs, M::runs_side_by_side(config), |run| {
+        let found = each_run::<_, RelationError>(runs, M::runs_side_by_side(config), |run| {
             let seed = seed.rotate_left(32) ^ ((run as u64) << 8);
             let model = M::learn(config, &Lesson { seed, ..self.evidence.whole.clone() })?;
             parts.iter().map(|part| self.ranks(&model, part, &known)).collect::<Result<Vec<_>, _>>()

@@ -14,4 +14,4 @@ pub use graph_picture::{GraphPanel, Mark, graph_panels};
 pub use heat_map::HeatMap;
 pub use line_chart::LineChart;
 pub use picture::Picture;
-pub use report::Report;
+pub use report::{Report, first_names};

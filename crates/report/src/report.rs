@@ -1,5 +1,6 @@
 //! Named figures and pictures.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -88,5 +89,14 @@ impl fmt::Display for Report {
             write!(f, "\n  {label:width$}  {text}")?;
         }
         self.files.iter().try_for_each(|path| write!(f, "\nWrote {}", path.display()))
+    }
+}
+
+/// Up to `most` of the names, and how many more there are.
+pub fn first_names(names: &[impl Borrow<str>], most: usize) -> String {
+    let shown = names[..names.len().min(most)].join(", ");
+    match names.len().saturating_sub(most) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
     }
 }

@@ -8,12 +8,12 @@ use graphnets_blocks::Init;
 use graphnets_cores::EncodeProcessDecode;
 use graphnets_data::{Encoding, GraphTables, Labels, Meaning, Split, Subset, Task};
 use graphnets_graph::Level;
-use graphnets_ops::Execution;
-use graphnets_report::{OutputFolder, Report};
-use rayon::prelude::*;
+use graphnets_report::{OutputFolder, Report, first_names};
 use serde_json::{Map, Value, json};
 
-use crate::{Metric, Scores, TableModel, TrainError, Trained, Trainer, default_model, evaluate};
+use crate::{
+    Metric, Scores, TableModel, TrainError, Trained, Trainer, default_model, each_run, evaluate,
+};
 
 /// How the test rows are chosen.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -89,16 +89,9 @@ impl Experiment {
                 .save(folder.path().join(name(place)))?;
             Ok(run)
         };
-        let runs: Vec<Run> =
-            if splits.len() > 1 && *device == Device::flex() && is_small(tables, &encodings[0]) {
-                let (places, execution) = ((0..splits.len()).into_par_iter(), Execution::current());
-                let runs =
-                    places.with_max_len(1).map(|place| execution.run(|| run_and_save(place)));
-                // Waiting for all makes the error that of the first fold, whatever the timing.
-                runs.collect::<Vec<_>>().into_iter().collect::<Result<_, TrainError>>()
-            } else {
-                (0..splits.len()).map(run_and_save).collect()
-            }?;
+        let side_by_side =
+            splits.len() > 1 && *device == Device::flex() && is_small(tables, &encodings[0]);
+        let runs = each_run::<Run, TrainError>(splits.len(), side_by_side, run_and_save)?;
         for place in 0..splits.len() {
             report.file(folder.path().join(name(place)));
         }
@@ -169,11 +162,7 @@ fn describe(tables: &GraphTables, split: &Split, encoding: &Encoding) -> Report 
         }
     }
     for (role, columns) in by_role {
-        let shown = columns[..columns.len().min(NAMES_SHOWN)].join(", ");
-        match columns.len().saturating_sub(NAMES_SHOWN) {
-            0 => report.line(role, shown),
-            more => report.line(role, format!("{shown} and {more} more")),
-        };
+        report.line(role, first_names(&columns, NAMES_SHOWN));
     }
     report.field(
         "columns",

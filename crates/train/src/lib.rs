@@ -8,6 +8,7 @@ mod history;
 mod loss;
 mod model_file;
 mod penalty;
+mod runs;
 mod schedule;
 mod scores;
 mod table_model;
@@ -21,6 +22,7 @@ pub use loss::loss;
 pub use model_file::{
     DescribedWeights, FileError, ModelFile, load_weights, save_described, save_weights,
 };
+pub use runs::each_run;
 pub use schedule::Schedule;
 pub use scores::{Metric, Scores, evaluate};
 pub use table_model::TableModel;

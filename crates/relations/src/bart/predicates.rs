@@ -19,11 +19,14 @@ impl Predicates {
         wanted: bool,
     ) -> Result<Self, RelationError> {
         let (width, mut each) = (preparation.kept.len(), Vec::new());
+        if !wanted || lesson.continua.is_empty() {
+            return Ok(Self { width, each });
+        }
         let rows = preparation.rows(&lesson.entities, &lesson.entities.all())?;
-        for continuum in lesson.continua.iter().filter(|_| wanted) {
+        // The low predicate has the same examples with the labels exchanged, so the opposite weights.
+        let mirrored: Vec<_> = rows.iter().map(|row| negated(row)).collect();
+        for continuum in &lesson.continua {
             let high = fit_predicate(continuum, &rows, vec![0.0; width])?;
-            // The low predicate has the same examples with the labels exchanged, so the opposite weights.
-            let mirrored: Vec<_> = rows.iter().map(|row| negated(row)).collect();
             each.push((high.mean().to_vec(), high.probabilities(&rows)));
             each.push((negated(high.mean()), high.probabilities(&mirrored)));
         }

@@ -7,10 +7,10 @@ mod world;
 use std::time::Instant;
 
 use graphnets_report::{OutputFolder, Report, ReportError};
+use graphnets_train::each_run;
 
 use crate::error::require;
 use crate::inquiry::report_without_features;
-use crate::model::each_run;
 use crate::{Evidence, GraphConfig, GraphModel, RelationError, RelationModel, Scale};
 use figures::Results;
 pub use world::synthetic_world;

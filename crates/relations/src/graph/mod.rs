@@ -12,12 +12,13 @@ use burn::tensor::Device;
 use graphnets_blocks::{GraphNetwork, Init};
 use graphnets_data::Generator;
 use graphnets_ops::{read_back, within_limits};
+use graphnets_train::each_run;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use crate::error::require;
 use crate::lesson::{pairs_of, renumbered};
-use crate::model::{by_relation, each_run, sigmoid};
+use crate::model::{by_relation, sigmoid};
 use crate::{Entities, Lesson, Pair, RelationError, RelationModel};
 use comparisons::Comparisons;
 use identity::Identity;
@@ -153,12 +154,13 @@ impl RelationModel for GraphModel {
         let judgements = renumbered(&lesson.judgements, pairs);
         let Recipe { design, members, guesses, trainer, optimisms } =
             Recipe::new(config, lesson, &identity, subjects.count)?;
-        let networks = each_run(members, Self::runs_side_by_side(config), |member| {
-            let seed = Generator::seed_from_u64(lesson.seed ^ member as u64).random();
-            let network = design.build(seed, &device)?;
-            let exercises = Exercises::new(&subjects, &judgements, guesses, seed);
-            Ok(trainer.clone().with_seed(seed).fit(network, &exercises, &[])?.model)
-        })?;
+        let networks =
+            each_run::<_, RelationError>(members, Self::runs_side_by_side(config), |member| {
+                let seed = Generator::seed_from_u64(lesson.seed ^ member as u64).random();
+                let network = design.build(seed, &device)?;
+                let exercises = Exercises::new(&subjects, &judgements, guesses, seed);
+                Ok(trainer.clone().with_seed(seed).fit(network, &exercises, &[])?.model)
+            })?;
         let description =
             Description { design, identity, comparisons: Vec::new(), optimisms, members };
         let model = Self { description, networks };
