@@ -43,6 +43,9 @@ pub enum ModelError {
     /// A setting is out of range, or does not suit its place.
     #[error("{0}")]
     Setting(String),
+    /// A config asks for more weights than [`Init::at_most`](crate::Init::at_most) allows.
+    #[error("the config asks for more than {0} weights")]
+    TooManyWeights(usize),
     /// A config that was deserialised names a user's part, whose code it does not hold.
     #[error("the config has a custom part; build the model in code and call `load_weights`")]
     CustomPart,

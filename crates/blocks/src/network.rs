@@ -2,6 +2,7 @@
 
 use burn::module::Module;
 use graphnets_graph::{Graph, Widths};
+use graphnets_ops::{Part, head_dots};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -17,6 +18,19 @@ pub trait GraphNetwork: Module {
     /// The outputs over which the training loss is averaged. By default there is only the one.
     fn forward_supervised(&self, graph: &Graph) -> Result<Vec<Graph>, ModelError> {
         Ok(vec![self.forward(graph)?])
+    }
+
+    /// The output for pairs of the graph's nodes, as in link prediction. They are the edges of
+    /// `pairs`, and of the result. By default a pair gets two logits: for no link and for a link,
+    /// minus and plus the dot product of its nodes' outputs.
+    fn forward_pairs(&self, graph: &Graph, pairs: &Graph) -> Result<Graph, ModelError> {
+        let asked =
+            Graph::new(pairs.topology().clone()).with_nodes(self.forward(graph)?.nodes()?)?;
+        let (nodes, topology) = (asked.nodes()?, asked.topology());
+        let [from, to] =
+            [topology.senders(), topology.receivers()].map(|x| Part::gathered(nodes.clone(), x));
+        let dots = head_dots(&from, &to, 1);
+        Ok(asked.with_edges(Part::concat(&[dots.clone().neg().into(), dots.into()]))?)
     }
 }
 

@@ -2,7 +2,8 @@
 
 use burn::module::{Content, Module, ModuleDisplay};
 use graphnets_blocks::{Block, BlockConfig, Configured, GraphNetwork, Init, ModelError};
-use graphnets_graph::{Graph, Widths};
+use graphnets_graph::{Graph, GraphError, Level, Widths};
+use graphnets_ops::{Part, gather};
 use serde::{Deserialize, Serialize};
 
 use crate::{Core, CoreConfig};
@@ -15,6 +16,8 @@ pub struct EncodeProcessDecodeConfig {
     core: CoreConfig,
     decoder: BlockConfig,
     supervised_steps: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pair_width: Option<usize>,
 }
 
 impl EncodeProcessDecodeConfig {
@@ -24,7 +27,15 @@ impl EncodeProcessDecodeConfig {
         core: CoreConfig,
         decoder: impl Into<BlockConfig>,
     ) -> Self {
-        Self { encoder: encoder.into(), core, decoder: decoder.into(), supervised_steps: 1 }
+        let (encoder, decoder) = (encoder.into(), decoder.into());
+        Self { encoder, core, decoder, supervised_steps: 1, pair_width: None }
+    }
+
+    /// Makes a model for [`forward_pairs`](GraphNetwork::forward_pairs) alone. Its decoder reads the
+    /// pairs as edges: their attributes of this width, which may be 0, and then the product of their
+    /// two latent nodes.
+    pub fn with_pairs(self, width: usize) -> Self {
+        Self { pair_width: Some(width), ..self }
     }
 
     /// Averages the training loss over the decoded outputs of this many last steps, and not just
@@ -41,14 +52,23 @@ impl EncodeProcessDecodeConfig {
         let encoder = self.encoder.init(input, init).map_err(|error| error.within("encoder"))?;
         let core =
             self.core.init(encoder.output_widths(), init).map_err(|error| error.within("core"))?;
-        let decoder = self.decoder.init(core.output_widths(), init);
-        let decoder = decoder.map_err(|error| error.within("decoder"))?;
+        let latent = core.output_widths();
+        let read = match (self.pair_width, latent.nodes) {
+            (None, _) => latent,
+            (Some(width), Some(nodes)) => Widths {
+                edges: Some(width.saturating_add(nodes)),
+                nodes: Some(nodes),
+                globals: None,
+            },
+            (Some(_), None) => return Err(GraphError::Absent(Level::Nodes).into()),
+        };
+        let decoder = self.decoder.init(read, init).map_err(|error| error.within("decoder"))?;
         for block in core.blocks().iter().rev().take(self.supervised_steps) {
-            let (found, expected) = (block.output_widths(), decoder.input_widths());
-            ModelError::check_widths("output of a supervised step", found, expected)
+            ModelError::check_widths("output of a supervised step", block.output_widths(), latent)
                 .map_err(|error| error.within("decoder"))?;
         }
-        Ok(EncodeProcessDecode { encoder, core, decoder, supervised_steps: self.supervised_steps })
+        let Self { supervised_steps, pair_width, .. } = *self;
+        Ok(EncodeProcessDecode { encoder, core, decoder, supervised_steps, pair_width })
     }
 }
 
@@ -61,6 +81,8 @@ pub struct EncodeProcessDecode {
     core: Core,
     decoder: Block,
     supervised_steps: usize,
+    #[module(skip)]
+    pair_width: Option<usize>,
 }
 
 impl EncodeProcessDecode {
@@ -112,6 +134,20 @@ impl GraphNetwork for EncodeProcessDecode {
             _ => self.decode_last(self.supervised_steps, graph),
         }
     }
+
+    fn forward_pairs(&self, graph: &Graph, pairs: &Graph) -> Result<Graph, ModelError> {
+        if self.pair_width.is_none() {
+            return Err(ModelError::Setting(
+                "a model of pairs needs `with_pairs` in its config".into(),
+            ));
+        }
+        let asked = Graph::new(pairs.topology().clone()).with_nodes(self.embed(graph)?.nodes()?)?;
+        let (nodes, topology) = (asked.nodes()?, asked.topology());
+        let product =
+            gather(nodes.clone(), topology.senders()) * gather(nodes, topology.receivers());
+        let parts: Vec<Part> = pairs.edges().into_iter().chain([product]).map(Part::from).collect();
+        self.decoder.forward(&asked.with_edges(Part::concat(&parts))?)
+    }
 }
 
 impl Configured for EncodeProcessDecode {
@@ -122,8 +158,8 @@ impl Configured for EncodeProcessDecode {
     fn recipe(&self) -> (Self::Config, Widths) {
         let ((encoder, _), input) = self.encoder.recipe();
         let (core, ((decoder, _), _)) = (self.core.recipe().0, self.decoder.recipe());
-        let config = EncodeProcessDecodeConfig::new(encoder, core, decoder);
-        (config.with_supervised_steps(self.supervised_steps), input)
+        let Self { supervised_steps, pair_width, .. } = *self;
+        (EncodeProcessDecodeConfig { encoder, core, decoder, supervised_steps, pair_width }, input)
     }
 
     fn from_recipe(

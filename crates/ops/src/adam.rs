@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use burn::Tensor;
-use burn::module::{Module, ModuleMapper, Param, ParamId};
+use burn::module::{Module, ModuleMapper, ModuleVisitor, Param, ParamId};
 use burn::optim::GradientsParams;
 use burn::tensor::Gradients;
 
@@ -16,8 +16,7 @@ const EPSILON: f32 = 1e-8;
 /// Adam with β = (0.9, 0.999) and ε = 10⁻⁸, for any burn module on any device.
 ///
 /// On the CPU it updates each tensor in one pass, where burn's Adam takes a dozen. It also leaves
-/// out the bookkeeping of burn's optimisers, which is a tenth of a small model's step. Its state
-/// cannot be saved, so a loop that must resume from a file needs burn's Adam.
+/// out the bookkeeping of burn's optimisers, which is a tenth of a small model's step.
 ///
 /// ```
 /// # use burn::{Tensor, module::Param, tensor::Device};
@@ -39,6 +38,15 @@ struct History {
     decays: [f64; 2],
     /// The running means of the gradient and of its square, flattened.
     moments: Option<[Tensor<1>; 2]>,
+}
+
+/// What [`FusedAdam`] remembers of each parameter of a model, in the order in which they are visited.
+#[derive(Debug, Clone, Default)]
+pub struct AdamState {
+    /// β₁ and β₂, each to the power of the number of steps.
+    pub decays: Vec<[f64; 2]>,
+    /// The running means of the gradient and of its square, flattened.
+    pub moments: Vec<[Tensor<1>; 2]>,
 }
 
 /// The constants of one step, with the bias corrections folded in.
@@ -74,6 +82,40 @@ impl FusedAdam {
     /// An optimiser that has taken no step.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// All that it needs to go on with this model, for a checkpoint.
+    pub fn state(&self, model: &impl Module) -> AdamState {
+        struct Collector<'a>(&'a FusedAdam, AdamState);
+        impl ModuleVisitor for Collector<'_> {
+            fn visit_float<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) {
+                let mut history = self.0.0.get(&parameter.id).cloned().unwrap_or_default();
+                self.1.moments.push(history.take_moments(&parameter.val().inner()));
+                self.1.decays.push(history.decays);
+            }
+        }
+        let mut collector = Collector(self, AdamState::default());
+        model.visit(&mut collector);
+        collector.1
+    }
+
+    /// An optimiser that goes on from the [`state`](Self::state) of a model that was built in the same way.
+    pub fn from_state(model: &impl Module, state: AdamState) -> Self {
+        struct Ids(Vec<ParamId>);
+        impl ModuleVisitor for Ids {
+            fn visit_float<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) {
+                self.0.push(parameter.id);
+            }
+        }
+        let mut ids = Ids(Vec::new());
+        model.visit(&mut ids);
+        let history = |(decays, moments)| History { decays, moments: Some(moments) };
+        Self(
+            ids.0
+                .into_iter()
+                .zip(state.decays.into_iter().zip(state.moments).map(history))
+                .collect(),
+        )
     }
 
     /// Moves each parameter that has a gradient, and leaves the others alone.
@@ -120,20 +162,25 @@ impl<G: ParameterGradients> ModuleMapper for Stepper<'_, G> {
 }
 
 impl History {
+    /// Before the first step they are 0. They come on the device of `like`.
+    fn take_moments<const D: usize>(&mut self, like: &Tensor<D>) -> [Tensor<1>; 2] {
+        match self.moments.take() {
+            Some(moments) if moments[0].device() == like.device() => moments,
+            Some(moments) => moments.map(|moment| moment.to_device(&like.device())),
+            None => {
+                self.decays = [1.0; 2];
+                [(); 2].map(|()| like.zeros_like().reshape([-1]))
+            }
+        }
+    }
+
     /// Counts a step, and takes out the moments, on the device of the gradient.
     fn advance<const D: usize>(
         &mut self,
         rate: f64,
         gradient: &Tensor<D>,
     ) -> ([Tensor<1>; 2], Rates) {
-        let moments = match self.moments.take() {
-            Some(moments) if moments[0].device() == gradient.device() => moments,
-            Some(moments) => moments.map(|moment| moment.to_device(&gradient.device())),
-            None => {
-                self.decays = [1.0; 2];
-                [(); 2].map(|()| gradient.zeros_like().reshape([-1]))
-            }
-        };
+        let moments = self.take_moments(gradient);
         self.decays = [0, 1].map(|k| self.decays[k] * f64::from(BETAS[k]));
         let (first, second) = (1.0 - self.decays[0], (1.0 - self.decays[1]).sqrt());
         let (step, epsilon) = ((rate * second / first) as f32, EPSILON * second as f32);

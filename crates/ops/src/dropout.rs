@@ -5,6 +5,9 @@ use std::cell::Cell;
 use burn::Tensor;
 use burn::tensor::TensorData;
 
+use crate::cpu;
+use crate::execution::Path;
+
 thread_local! {
     /// A hash of the seed and the training step, and how many masks have been drawn in that step.
     static CLOCK: Cell<(u64, u64)> = const { Cell::new((0, 0)) };
@@ -17,6 +20,15 @@ thread_local! {
 /// only to repeat or resume a step.
 pub fn set_dropout_step(seed: u64, step: u64) {
     CLOCK.set((scramble(seed) ^ step, 0));
+}
+
+/// Calls `work`, and then goes on with the masks of the step that this thread was in. A thread of
+/// a pool may take up another job in the middle of a forward pass.
+pub fn keeping_dropout_step<R>(work: impl FnOnce() -> R) -> R {
+    let clock = CLOCK.get();
+    let result = work();
+    CLOCK.set(clock);
+    result
 }
 
 /// One draw of dropout. It holds no values, so the backward pass can compute it again.
@@ -47,6 +59,9 @@ impl DropoutMask {
 
     /// Multiplies `x` by the mask.
     pub fn apply(self, x: Tensor<2>) -> Tensor<2> {
+        if Path::of(&x) == Path::Cpu {
+            return cpu::drop_out(self, x);
+        }
         let [rows, width] = x.dims();
         let mut factors = vec![0.0; rows * width];
         for (row, factors) in factors.chunks_exact_mut(width.max(1)).enumerate() {

@@ -30,11 +30,11 @@ mod update;
 mod update_slots;
 
 pub use activation::Activation;
-pub use adam::{FusedAdam, ParameterGradients};
+pub use adam::{AdamState, FusedAdam, ParameterGradients};
 pub use clipping::clip_together;
 pub use cpu::{instruction_set, release_buffers};
 pub use device::{Adapter, DeviceChoice, DeviceError, insist_on_fit, read_back, within_limits};
-pub use dropout::{DropoutMask, set_dropout_step};
+pub use dropout::{DropoutMask, keeping_dropout_step, set_dropout_step};
 pub use execution::{Execution, Recompute};
 #[cfg(feature = "wgpu")]
 pub use gpu::{Launches, count_launches};

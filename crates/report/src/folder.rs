@@ -1,6 +1,7 @@
 //! Where a run puts its files.
 
-use std::io::{self, ErrorKind};
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 /// Why a report could not be drawn or written.
@@ -15,7 +16,10 @@ pub enum ReportError {
         /// What the system said.
         cause: io::Error,
     },
-    /// The drawing library failed.
+    /// A file is in the way.
+    #[error("{} is there already; choose another place, or pass `--overwrite`", .0.display())]
+    Exists(PathBuf),
+    /// A picture could not be drawn.
     #[error("cannot draw a picture: {0}")]
     Draw(String),
 }
@@ -53,11 +57,89 @@ impl OutputFolder {
         &self.0
     }
 
-    pub(crate) fn write(&self, name: &str, text: &str) -> Result<PathBuf, ReportError> {
+    /// The files and folders in it whose names are `wanted`, in order.
+    pub fn find(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>, ReportError> {
+        let entries = std::fs::read_dir(&self.0).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let entries =
+            entries.map_err(|cause| ReportError::Write { path: self.0.clone(), cause })?;
+        let found = entries.iter().filter(|entry| entry.file_name().to_str().is_some_and(&wanted));
+        let mut paths: Vec<_> = found.map(|entry| entry.path()).collect();
+        paths.sort();
+        Ok(paths)
+    }
+
+    /// Writes a file of this name, whole or not at all, and gives its path.
+    pub fn write(&self, name: &str, text: &str) -> Result<PathBuf, ReportError> {
         let path = self.0.join(name);
-        match std::fs::write(&path, text) {
-            Ok(()) => Ok(path),
-            Err(cause) => Err(ReportError::Write { path, cause }),
+        write_whole(&path, text.as_bytes()).map(|()| path)
+    }
+}
+
+/// Where the user wants the files of a run.
+#[derive(Debug, Clone, Default)]
+pub struct Destination {
+    /// The folder. Without one, each run gets a new folder in `graphnets-out`.
+    pub path: Option<PathBuf>,
+    /// Whether files that are there may be replaced.
+    pub overwrite: bool,
+}
+
+impl Destination {
+    const PARENT: &str = "graphnets-out";
+
+    /// This folder, in which nothing is replaced.
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { path: Some(path.into()), overwrite: false }
+    }
+
+    /// Makes the folder for a run of this name. Unless it may overwrite, it refuses one that has a
+    /// file of a name that the run `writes`.
+    pub fn open(
+        &self,
+        name: &str,
+        writes: impl Fn(&str) -> bool,
+    ) -> Result<OutputFolder, ReportError> {
+        let Some(path) = &self.path else { return OutputFolder::fresh(Self::PARENT, name) };
+        let folder = OutputFolder::at(path)?;
+        match folder.find(writes)?.into_iter().next() {
+            Some(file) if !self.overwrite => Err(ReportError::Exists(file)),
+            _ => Ok(folder),
         }
     }
+
+    /// The folder that was named, or else the last that a run of this name has got.
+    pub fn earlier(&self, name: &str) -> Option<PathBuf> {
+        self.path.clone().or_else(|| {
+            let number =
+                |file: &str| file.strip_prefix(name)?.strip_prefix('-')?.parse::<u64>().ok();
+            let runs =
+                OutputFolder(Self::PARENT.into()).find(|file| number(file).is_some()).ok()?;
+            runs.into_iter().max_by_key(|path| number(path.file_name()?.to_str()?))
+        })
+    }
+}
+
+/// Gives [`ReportError::Exists`] if something is at this path.
+pub fn refuse_existing(path: &Path) -> Result<(), ReportError> {
+    path.symlink_metadata().map_or(Ok(()), |_| Err(ReportError::Exists(path.into())))
+}
+
+/// Writes a file beside its place and renames it, so that it appears whole or not at all.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), ReportError> {
+    let name = path.file_name().unwrap_or_default().display();
+    let partial = path.with_file_name(format!(".{name}.{}.tmp", std::process::id()));
+    let write = || {
+        // Renaming would replace a device or a pipe.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return std::fs::write(path, bytes);
+        }
+        let mut file = File::create(&partial)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        std::fs::rename(&partial, path)
+    };
+    write().map_err(|cause| {
+        _ = std::fs::remove_file(&partial);
+        ReportError::Write { path: path.into(), cause }
+    })
 }

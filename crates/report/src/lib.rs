@@ -4,14 +4,17 @@ mod bar_chart;
 mod folder;
 mod graph_picture;
 mod heat_map;
+mod layout;
 mod line_chart;
+mod network;
 mod picture;
 mod report;
 
 pub use bar_chart::BarChart;
-pub use folder::{OutputFolder, ReportError};
+pub use folder::{Destination, OutputFolder, ReportError, refuse_existing, write_whole};
 pub use graph_picture::{GraphPanel, Mark, graph_panels};
 pub use heat_map::HeatMap;
 pub use line_chart::LineChart;
+pub use network::NetworkDrawing;
 pub use picture::Picture;
 pub use report::{Report, first_names};

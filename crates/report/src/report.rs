@@ -16,6 +16,7 @@ pub struct Report {
     fields: Map<String, Value>,
     pictures: Vec<(String, Picture)>,
     files: Vec<PathBuf>,
+    warnings: Vec<String>,
 }
 
 impl Report {
@@ -31,6 +32,7 @@ impl Report {
             fields,
             pictures: Vec::new(),
             files: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -49,6 +51,12 @@ impl Report {
     /// Adds a fraction to the JSON, and the same as a percentage to the text.
     pub fn fraction(&mut self, key: &str, label: &str, fraction: f64) -> &mut Self {
         self.field(key, fraction).line(label, format!("{:.1}%", 100.0 * fraction))
+    }
+
+    /// Adds something that the user should look into, to the JSON and to the text.
+    pub fn warning(&mut self, text: impl fmt::Display) -> &mut Self {
+        self.warnings.push(text.to_string());
+        self
     }
 
     /// Adds a picture, to be written as `name.svg`.
@@ -75,6 +83,9 @@ impl Report {
     /// The fields and the files, as one JSON object.
     pub fn to_json(&self) -> Value {
         let mut fields = self.fields.clone();
+        if !self.warnings.is_empty() {
+            fields.insert("warnings".into(), self.warnings.clone().into());
+        }
         fields
             .insert("files".into(), self.files.iter().map(|path| path.to_string_lossy()).collect());
         fields.into()
@@ -88,6 +99,7 @@ impl fmt::Display for Report {
         for (label, text) in &self.lines {
             write!(f, "\n  {label:width$}  {text}")?;
         }
+        self.warnings.iter().try_for_each(|text| write!(f, "\nWarning: {text}"))?;
         self.files.iter().try_for_each(|path| write!(f, "\nWrote {}", path.display()))
     }
 }

@@ -13,7 +13,7 @@ const READ: &str = "the inputs were checked";
 
 fn total_width(heads: usize, head_width: usize) -> Result<usize, ModelError> {
     require(heads > 0 && head_width > 0, "attention needs one head or more, of width 1 or more")?;
-    Ok(heads * head_width)
+    Ok(heads.saturating_mul(head_width))
 }
 
 #[derive(Module, Debug)]

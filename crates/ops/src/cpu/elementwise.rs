@@ -1,4 +1,4 @@
-//! Activations and the segment softmax as operations of their own.
+//! Activations, dropout and the segment softmax as operations of their own.
 
 use burn::Tensor;
 
@@ -9,7 +9,7 @@ use super::matrix::Matrix;
 use super::rows::{Rows, RowsMut};
 use super::rowwise::add_rows;
 use super::segment::{Source, pool};
-use crate::{Activation, Index, Reduction};
+use crate::{Activation, DropoutMask, Index, Reduction};
 
 /// Replaces each value of `x` by a function of it and of the value in the same place of `other`.
 fn combine(mut x: Matrix, other: &Matrix, function: impl Fn(f32, f32) -> f32 + Sync) -> Matrix {
@@ -50,6 +50,28 @@ pub(crate) fn activate(activation: Activation, x: Tensor<2>, bias: Option<Tensor
         }
         gradients.add(slot, || gradient);
     })
+}
+
+pub(crate) fn drop_out(mask: DropoutMask, x: Tensor<2>) -> Tensor<2> {
+    let masked = move |x: &Matrix| {
+        let (mut y, width) = (Matrix::unwritten(x.shape()), x.width());
+        let shared = y.shared();
+        Chunks::streaming(x.height(), width).share(|_, rows| {
+            // SAFETY: chunks do not overlap.
+            let block = unsafe { shared.claim_block(rows.clone()) };
+            vectorised!(|_simd| for (row, out) in rows.zip(block.chunks_exact_mut(width.max(1))) {
+                let (key, values) = (mask.row_key(row as u32), &x.values()[row * width..][..width]);
+                for (column, (out, value)) in out.iter_mut().zip(values).enumerate() {
+                    *out = value * mask.factor(key, column as u32);
+                }
+            });
+        });
+        y
+    };
+    let mut call = Call::default();
+    let slot = call.add(x);
+    let y = masked(&call.values[slot]);
+    call.finish(y, move |gradient, gradients| gradients.add(slot, || masked(&gradient)))
 }
 
 pub(crate) fn softmax(logits: Tensor<2>, index: &Index) -> Tensor<2> {

@@ -27,7 +27,7 @@ mod update;
 
 pub(crate) use adam::adam_step;
 pub use buffer::release_buffers;
-pub(crate) use elementwise::{activate, softmax};
+pub(crate) use elementwise::{activate, drop_out, softmax};
 pub(crate) use loss::{cross_entropy, mean_square};
 pub(crate) use matrix::is_flex;
 pub(crate) use segment::{concat, head_dots, reduce, weighted_sum};
