@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 use graphnets::ops::DeviceChoice;
-use graphnets::report::{OutputFolder, ReportError};
+use graphnets::report::{Destination, OutputFolder, ReportError};
 
 use crate::demos::DEMOS;
+use crate::graphs::{Export, Import, Inspect, Predict, Train};
 use crate::relations::Relations;
 
 /// Graph networks from the command line.
@@ -22,8 +23,16 @@ pub struct Arguments {
 pub enum Command {
     /// Run a built-in experiment, print its figures and draw a picture
     Demo(Demo),
+    /// Say what was understood of graphs in files, or draw one
+    Inspect(Inspect),
     /// Train and test a graph network on graphs in files
     Train(Train),
+    /// Write a trained model's predictions to standard output, as CSV
+    Predict(Predict),
+    /// Write a trained model's weights as safetensors
+    Export(Export),
+    /// Make a copy of a trained model with the weights in a safetensors file
+    Import(Import),
     /// Learn a relation between entities, such as "larger", and judge new pairs
     Relations(Box<Relations>),
     /// List the devices that this build can use
@@ -72,51 +81,27 @@ pub struct RelationsDemo {
     pub runs: Option<usize>,
 }
 
-#[derive(Args)]
-pub struct Train {
-    /// A folder of nodes.csv, edges.csv and optionally graphs.csv, or a TU data set
-    pub path: PathBuf,
-    /// The column to predict [default for TU: the graph label]
-    #[arg(long, value_name = "COLUMN")]
-    pub target: Option<String>,
-    /// A column that says train, val or valid, and test [default: a random split]
-    #[arg(long, value_name = "COLUMN", conflicts_with = "folds")]
-    pub split: Option<String>,
-    /// Cross-validate in K folds
-    #[arg(long, value_name = "K")]
-    pub folds: Option<usize>,
-    /// Keep these columns from becoming features
-    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
-    pub ignore: Vec<String>,
-    /// The kind of target [default: by the column's values]
-    #[arg(long)]
-    pub task: Option<Task>,
-    #[command(flatten)]
-    pub run: Run,
-    #[command(flatten)]
-    pub out: Out,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Task {
-    Classification,
-    Regression,
-}
-
 /// What every command that writes a folder takes.
 #[derive(Args)]
 pub struct Out {
-    /// Write the files here, over those of an earlier run [default: a new folder in graphnets-out]
+    /// Write the files here [default: a new folder in graphnets-out]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Replace the files of an earlier run there
+    #[arg(long)]
+    overwrite: bool,
 }
 
 impl Out {
+    pub fn destination(&self) -> Destination {
+        Destination { path: self.out.clone(), overwrite: self.overwrite }
+    }
+
+    /// The folder of a demo, which writes a report, models and pictures.
     pub fn folder(&self, name: &str) -> Result<OutputFolder, ReportError> {
-        match &self.out {
-            Some(path) => OutputFolder::at(path),
-            None => OutputFolder::fresh("graphnets-out", name),
-        }
+        self.destination().open(name, |file| {
+            ["report.json", ".bpk", ".svg"].iter().any(|end| file.ends_with(end))
+        })
     }
 }
 
@@ -126,12 +111,12 @@ pub struct Run {
     /// Where the model runs: cpu, gpu or ndarray
     #[arg(long, default_value_t)]
     pub device: DeviceChoice,
-    /// Train for this many epochs
+    /// Stop training after this many epochs
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     pub epochs: Option<usize>,
-    /// The seed of everything random
-    #[arg(long, default_value_t = 0)]
-    pub seed: u64,
+    /// The seed of everything random [default: 0]
+    #[arg(long)]
+    pub seed: Option<u64>,
     /// Print one JSON object instead of text
     #[arg(long)]
     pub json: bool,

@@ -49,7 +49,8 @@ pub fn run(arguments: &Demo) -> Outcome {
 }
 
 fn shortest_path(Demo { name, run, out, .. }: &Demo) -> Outcome {
-    let options = DemoOptions { seed: run.seed, epochs: run.epochs, device: run.device.open()? };
+    let options =
+        DemoOptions { seed: run.seed.unwrap_or(0), epochs: run.epochs, device: run.device.open()? };
     Ok(shortest_path::run_demo(&options, &out.folder(name)?)?)
 }
 
@@ -66,7 +67,7 @@ fn relations(Demo { name, run, out, relations, .. }: &Demo) -> Outcome {
         min_gap: min_gap.unwrap_or(if files.is_some() { 0.0 } else { 0.5 }),
         evidence: files.map(|files| files.read(&[])).transpose()?,
         runs: runs.unwrap_or(10),
-        seed: run.seed,
+        seed: run.seed.unwrap_or(0),
         graph: GraphConfig {
             device: run.device.open()?,
             epochs: run.epochs,

@@ -2,18 +2,17 @@
 
 mod arguments;
 mod demos;
+mod graphs;
 mod relations;
 
 use std::error::Error;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command, Demo, Task, Train};
+use arguments::{Arguments, Command, Demo};
 use clap::Parser;
-use graphnets::data::{self, GraphTables};
 use graphnets::ops::{Adapter, DeviceChoice};
 use graphnets::report::Report;
-use graphnets::train::{Experiment, Protocol};
 
 fn main() -> ExitCode {
     match run(&Arguments::parse().command) {
@@ -29,13 +28,27 @@ fn run(command: &Command) -> Result<(), Box<dyn Error>> {
     let (report, json) = match command {
         Command::Demo(Demo { list: true, run, .. }) => (demos::list(), run.json),
         Command::Demo(arguments) => (demos::run(arguments)?, arguments.run.json),
-        Command::Train(arguments) => (train(arguments)?, arguments.run.json),
+        Command::Inspect(arguments) => (arguments.report()?, arguments.json),
+        Command::Train(arguments) => (arguments.report()?, arguments.run.json),
+        Command::Predict(arguments) => {
+            let predictions = arguments.predictions()?;
+            return printed(predictions.write_csv(std::io::stdout().lock()));
+        }
+        Command::Export(arguments) => (arguments.report()?, false),
+        Command::Import(arguments) => (arguments.report()?, false),
         Command::Relations(arguments) => (arguments.report()?, arguments.run.json),
         Command::Devices { json } => (list_devices(), *json),
     };
     let text = if json { report.to_json().to_string() } else { report.to_string() };
-    match writeln!(std::io::stdout(), "{text}") {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+    printed(writeln!(std::io::stdout(), "{text}"))
+}
+
+/// A reader that has had enough, such as `head`, is no failure.
+fn printed(result: std::io::Result<()>) -> Result<(), Box<dyn Error>> {
+    match result {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the output: {error}").into())
+        }
         _ => Ok(()),
     }
 }
@@ -52,26 +65,4 @@ fn list_devices() -> Report {
     }
     report.field("devices", usable).field("adapters", adapters);
     report
-}
-
-fn train(
-    Train { path, target, split, folds, ignore, task, run, out }: &Train,
-) -> Result<Report, Box<dyn Error>> {
-    let experiment = Experiment {
-        target: target.clone(),
-        task: task.map(|task| match task {
-            Task::Classification => data::Task::Classification,
-            Task::Regression => data::Task::Regression,
-        }),
-        protocol: split
-            .clone()
-            .map(Protocol::Column)
-            .or(folds.map(Protocol::Folds))
-            .unwrap_or_default(),
-        ignored: ignore.clone(),
-        epochs: run.epochs,
-        seed: run.seed,
-    };
-    let device = run.device.open()?;
-    Ok(experiment.run(&GraphTables::read(path)?, &device, || out.folder("train"))?)
 }

@@ -164,7 +164,7 @@ impl Relations {
             min_gap: self.min_gap,
             sample: self.entities.clone(),
             runs: self.runs.unwrap_or(if self.triples.is_some() { 1 } else { 10 }),
-            seed: self.run.seed,
+            seed: self.run.seed.unwrap_or(0),
             ..Study::default()
         };
         let by_category = self.model == Model::Hierarchical && self.ratings.is_some();

@@ -11,24 +11,37 @@ use crate::{DataError, Target};
 #[derive(Debug, Clone)]
 pub struct Example {
     graph: Graph,
+    pairs: Option<Graph>,
     targets: ByLevel<Target>,
 }
 
 impl Example {
     /// A graph whose output at `level` should be `target`.
     pub fn new(graph: Graph, level: Level, target: Target) -> Result<Self, DataError> {
-        Self { graph, targets: ByLevel::default() }.with_target(level, target)
+        Self { graph, pairs: None, targets: ByLevel::default() }.with_target(level, target)
+    }
+
+    /// A graph, and questions about pairs of its nodes. These are the edges of `pairs`, which has the
+    /// same nodes, and the target has a row for each. A model answers with `forward_pairs`.
+    pub fn of_pairs(graph: Graph, pairs: Graph, target: Target) -> Result<Self, DataError> {
+        Self { graph, pairs: Some(pairs), targets: ByLevel::default() }
+            .with_target(Level::Edges, target)
     }
 
     /// Sets the target of one more level.
     pub fn with_target(self, level: Level, target: Target) -> Result<Self, DataError> {
-        target.check(level, self.graph.topology().count(level))?;
+        target.check(level, self.pairs.as_ref().unwrap_or(&self.graph).topology().count(level))?;
         Ok(Self { targets: self.targets.with(level, target), ..self })
     }
 
     /// The input.
     pub fn graph(&self) -> &Graph {
         &self.graph
+    }
+
+    /// The pairs that it asks about, if it does.
+    pub fn pairs(&self) -> Option<&Graph> {
+        self.pairs.as_ref()
     }
 
     /// The targets.
@@ -46,12 +59,14 @@ impl Example {
                     (Some(target), Some(more)) => target.append(more),
                     (target, more) => target.is_none() && more.is_none(),
                 };
-                if !alike {
+                if !alike || more.borrow().pairs.is_some() != examples[0].borrow().pairs.is_some() {
                     return Err(DataError::UnlikeTargets { example, level });
                 }
             }
         }
-        Ok(Self { graph, targets })
+        let pairs: Vec<_> = examples.iter().filter_map(|x| x.borrow().pairs.as_ref()).collect();
+        let pairs = (!pairs.is_empty()).then(|| Graph::batch(pairs)).transpose()?;
+        Ok(Self { graph, pairs, targets })
     }
 }
 
@@ -106,10 +121,13 @@ impl<F: Fn(&mut Generator) -> Result<Example, DataError>> Examples for Generated
     }
 
     fn example(&self, epoch: usize, position: usize) -> Result<Cow<'_, Example>, DataError> {
-        let mix = |seed: u64, more: usize| {
-            rand::Rng::next_u64(&mut Generator::seed_from_u64(seed)) ^ more as u64
-        };
-        let mut generator = Generator::seed_from_u64(mix(mix(self.seed, epoch), position));
-        (self.generate)(&mut generator).map(Cow::Owned)
+        (self.generate)(&mut generator_for(self.seed, epoch, position)).map(Cow::Owned)
     }
+}
+
+pub(crate) fn generator_for(seed: u64, epoch: usize, position: usize) -> Generator {
+    let mix = |seed: u64, more: usize| {
+        rand::Rng::next_u64(&mut Generator::seed_from_u64(seed)) ^ more as u64
+    };
+    Generator::seed_from_u64(mix(mix(seed, epoch), position))
 }

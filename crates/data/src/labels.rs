@@ -1,104 +1,86 @@
-//! The column to be predicted.
+//! The columns to be predicted.
 
 use graphnets_graph::Level;
 use serde::{Deserialize, Serialize};
 
-use crate::column::{Content, FEW};
-use crate::feature::{are_codes, moments, sorted_distinct};
-use crate::{DataError, GraphTables, Target};
+use crate::encoding::{are_codes, moments, sorted_distinct};
+use crate::table::{Content, FEW};
+use crate::tables::Located;
+use crate::{DataError, GraphTables, Meaning};
 
 /// What kind of answer is wanted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Task {
     /// One of the values that the column has.
     Classification,
     /// A number.
     Regression,
+    /// Whether two nodes have an edge. It needs no column.
+    Links,
 }
 
-/// The column to be predicted, with an answer for each row that has one.
+/// The columns to be predicted, all of one table.
 #[derive(Debug, Clone)]
 pub struct Labels {
     pub(crate) level: Level,
-    pub(crate) name: String,
+    pub(crate) columns: Vec<LabelColumn>,
+    pub(crate) links: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct LabelColumn {
+    pub name: String,
     /// Empty for regression.
-    pub(crate) classes: Vec<String>,
-    /// The number, or the place among the classes.
-    pub(crate) answers: Vec<Option<f64>>,
+    pub classes: Vec<String>,
+    /// For each row, the number, the place among the classes, or NaN.
+    pub answers: Vec<f64>,
 }
 
 impl Labels {
-    /// Takes the named column, or a TU data set's graph label.
+    /// Takes the named columns, or without any those that a TU or OGB data set has as its labels.
+    /// A name that ends in `*` stands for all that start so.
     ///
     /// Unless `task` says otherwise, text means classes, and so do whole numbers that take up to
     /// 16 values, or whose column has `label`, `class` or `category` in its name.
     pub fn new(
         tables: &GraphTables,
-        column: Option<&str>,
+        columns: &[impl AsRef<str>],
         task: Option<Task>,
     ) -> Result<Self, DataError> {
-        let name = column
-            .or(tables.default_target)
-            .ok_or_else(|| DataError::NoTarget(tables.column_names()))?;
-        let located = tables.column(name)?;
-        let column = located.column;
-        let content = match task {
-            Some(Task::Regression) => column.numbers().map(Content::Numbers),
-            Some(Task::Classification) => column.content().or_else(|_| Ok(column.text())),
-            None => column.content().and_then(|content| match &content {
-                Content::Text(cells) => column.check_classes(cells).map(|()| content),
-                Content::Numbers(_) => Ok(content),
-            }),
+        let unsuitable = |name: &str, cause: &str| {
+            Err(DataError::UnsuitableColumn { name: name.into(), cause: cause.into() })
         };
-        let (classes, answers): (Vec<String>, Vec<Option<f64>>) =
-            match content.map_err(|x| located.table.fault(x))? {
-                Content::Text(cells) => {
-                    let mut classes: Vec<_> = cells.iter().flatten().cloned().collect();
-                    classes.sort_unstable();
-                    let places = cells
-                        .iter()
-                        .map(|cell| Some(classes.binary_search(cell.as_ref()?).ok()? as f64))
-                        .collect();
-                    (classes, places)
-                }
-                Content::Numbers(numbers) => {
-                    let distinct = sorted_distinct(numbers.iter().flatten().copied());
-                    if task.map_or_else(
-                        || are_codes(column, &distinct),
-                        |task| task == Task::Classification,
-                    ) {
-                        let place =
-                            |number: f64| distinct.partition_point(|&other| other < number) as f64;
-                        (
-                            distinct.iter().map(f64::to_string).collect(),
-                            numbers.iter().map(|x| x.map(place)).collect(),
-                        )
-                    } else {
-                        (Vec::new(), numbers)
-                    }
-                }
-            };
-        let distinct = sorted_distinct(answers.iter().flatten().copied()).len();
-        let answers: Vec<_> = (0..column.rows()).map(|row| answers[column.code(row)]).collect();
-        let cause = match answers.iter().flatten().count() {
-            _ if distinct < 2 => {
-                "has fewer than two different values, so there is nothing to learn".into()
+        let chosen = match (task, columns.first()) {
+            (Some(Task::Links), None) => return Ok(Self::links(tables)),
+            (Some(Task::Links), Some(name)) => {
+                return unsuitable(
+                    name.as_ref(),
+                    "cannot be the target of link prediction, which has none",
+                );
             }
-            rows if classes.len() > FEW && 2 * classes.len() > rows => {
-                format!(
-                    "has {distinct} different values in {rows} rows, which is too many for classes"
-                )
-            }
-            _ => {
-                return Ok(Self {
-                    level: located.level,
-                    name: column.name.clone(),
-                    classes,
-                    answers,
-                });
-            }
+            (_, None) => tables.select(&tables.default_targets)?,
+            (_, Some(_)) => tables.select(columns)?,
         };
-        Err(DataError::UnsuitableColumn { name: column.name.clone(), cause })
+        let level = chosen.first().ok_or_else(|| DataError::NoTarget(tables.column_names()))?.level;
+        for (place, located) in chosen.iter().enumerate() {
+            if located.level != level {
+                return unsuitable(&located.full_name(), "is not in the table of the first target");
+            } else if chosen[..place].iter().any(|other| other.is(located)) {
+                return unsuitable(&located.full_name(), "is named twice as a target");
+            }
+        }
+        let columns = chosen.iter().map(|&located| LabelColumn::new(located, task));
+        Ok(Self { level, columns: columns.collect::<Result<_, _>>()?, links: false })
+    }
+
+    /// Every edge but a loop is an example of a link.
+    fn links(tables: &GraphTables) -> Self {
+        let answers = tables.edges().map(|(from, to)| if from == to { f64::NAN } else { 1.0 });
+        let classes = vec!["0".into(), "1".into()];
+        let column = LabelColumn { name: "link".into(), classes, answers: answers.collect() };
+        Self { level: Level::Edges, columns: vec![column], links: true }
     }
 
     /// Whether edges, nodes or graphs have the answers.
@@ -106,76 +88,81 @@ impl Labels {
         self.level
     }
 
+    pub(crate) fn rows(&self) -> usize {
+        self.columns[0].answers.len()
+    }
+
+    pub(crate) fn has_answer(&self, row: usize) -> bool {
+        self.columns.iter().any(|column| !column.answers[row].is_nan())
+    }
+}
+
+impl LabelColumn {
+    fn new(Located { table, column, .. }: Located, task: Option<Task>) -> Result<Self, DataError> {
+        let content = match task {
+            Some(Task::Regression) => column.numbers().map(Content::Numbers),
+            Some(_) => Ok(column.content().cloned().unwrap_or(Content::Text)),
+            None => column.content().cloned().and_then(|content| match content {
+                Content::Text => column.check_classes().map(|()| content),
+                Content::Numbers(_) => Ok(content),
+            }),
+        };
+        let (classes, answers): (Vec<&str>, Vec<f64>) = match content.map_err(|x| table.fault(x))? {
+            Content::Text => {
+                let words = (0..column.distinct().len()).map(|code| column.word(code));
+                let mut classes: Vec<_> = words.clone().flatten().collect();
+                classes.sort_unstable();
+                classes.dedup();
+                let place = |word: Option<&str>| Some(classes.binary_search(&word?).ok()? as f64);
+                let places = words.map(|word| place(word).unwrap_or(f64::NAN)).collect();
+                (classes, places)
+            }
+            Content::Numbers(mut numbers) => {
+                let distinct = sorted_distinct(numbers.iter().copied());
+                let mut classes = Vec::new();
+                if task.map_or_else(|| are_codes(column, &distinct), |x| x == Task::Classification)
+                {
+                    // Each class is spelled as it first is in the file.
+                    classes.resize(distinct.len(), "");
+                    let cells = numbers.iter_mut().enumerate().rev().filter(|(_, x)| !x.is_nan());
+                    for (code, number) in cells {
+                        let place = distinct.partition_point(|other| other < number);
+                        (classes[place], *number) = (column.distinct().get(code), place as f64);
+                    }
+                }
+                (classes, numbers)
+            }
+        };
+        let distinct = sorted_distinct(answers.iter().copied()).len();
+        let answers: Vec<_> = column.codes().iter().map(|&code| answers[code as usize]).collect();
+        let (name, rows) = (column.name.clone(), answers.iter().filter(|x| !x.is_nan()).count());
+        let cause = if distinct < 2 {
+            "has fewer than two different values, so there is nothing to learn".into()
+        } else if classes.len() > FEW && 2 * classes.len() > rows {
+            let hint = if matches!(column.content(), Ok(Content::Numbers(_))) {
+                "; try `--task regression`"
+            } else {
+                ""
+            };
+            format!(
+                "has {distinct} different values in {rows} rows, which is too many for classes{hint}"
+            )
+        } else {
+            return Ok(Self {
+                name,
+                classes: classes.into_iter().map(String::from).collect(),
+                answers,
+            });
+        };
+        Err(DataError::UnsuitableColumn { name, cause })
+    }
+
     /// Fits the scale of a regression target to these rows.
-    pub(crate) fn meaning(&self, rows: &[usize]) -> Meaning {
+    pub fn meaning(&self, rows: &[usize]) -> Meaning {
         if !self.classes.is_empty() {
             return Meaning::Classes(self.classes.clone());
         }
-        let (mean, deviation) = moments(rows.iter().filter_map(|&row| self.answers[row]));
+        let (mean, deviation) = moments(rows.iter().map(|&row| self.answers[row]));
         Meaning::Number { mean, deviation }
-    }
-}
-
-/// What a model's output stands for.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Meaning {
-    /// One logit for each of these classes.
-    Classes(Vec<String>),
-    /// (x − mean) / deviation
-    Number {
-        /// The mean of the training targets.
-        mean: f64,
-        /// Their standard deviation.
-        deviation: f64,
-    },
-}
-
-/// An answer in the labels or the units of the data.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Prediction {
-    /// The most likely class.
-    Class(String),
-    /// The number.
-    Number(f64),
-}
-
-impl Meaning {
-    /// The number of columns that a model must give.
-    pub fn width(&self) -> usize {
-        match self {
-            Self::Classes(names) => names.len(),
-            Self::Number { .. } => 1,
-        }
-    }
-
-    /// Reads one row of a model's output.
-    ///
-    /// # Panics
-    /// If the row does not have this [`width`](Self::width).
-    pub fn decode(&self, row: &[f32]) -> Prediction {
-        assert_eq!(row.len(), self.width(), "an output row has the wrong width");
-        match self {
-            Self::Classes(names) => {
-                Prediction::Class(names[crate::target::best_class(row)].clone())
-            }
-            Self::Number { mean, deviation } => {
-                Prediction::Number(mean + deviation * f64::from(row[0]))
-            }
-        }
-    }
-
-    /// The rows without an answer are masked.
-    pub(crate) fn encode(&self, answers: &[Option<f64>]) -> Target {
-        let filled = answers.iter().map(|answer| answer.unwrap_or(0.0));
-        let target = match self {
-            Self::Classes(names) => {
-                Target::classes(filled.map(|place| place as usize), names.len())
-            }
-            Self::Number { mean, deviation } => {
-                Target::values(filled.map(|x| ((x - mean) / deviation) as f32), 1)
-            }
-        };
-        target.with_mask(answers.iter().map(Option::is_some))
     }
 }

@@ -6,6 +6,8 @@ use graphnets_graph::Level;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
+use crate::encoding::names_subsets;
+use crate::tables::Located;
 use crate::{DataError, Generator, GraphTables, Labels};
 
 /// With this many graphs or more, node and edge targets are split graph by graph.
@@ -27,9 +29,9 @@ pub enum Subset {
 impl Subset {
     pub(crate) fn from_cell(cell: &str) -> Option<Self> {
         match cell.to_lowercase().as_str() {
-            "train" => Some(Self::Train),
-            "val" | "valid" | "validation" => Some(Self::Validation),
-            "test" => Some(Self::Test),
+            "train" | "training" => Some(Self::Train),
+            "val" | "valid" | "validation" | "dev" => Some(Self::Validation),
+            "test" | "testing" => Some(Self::Test),
             _ => None,
         }
     }
@@ -37,9 +39,31 @@ impl Subset {
 
 /// For each row of the [`Labels`], its subset. A row without an answer is in none.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Split(Vec<Option<Subset>>);
+pub struct Split {
+    subsets: Vec<Option<Subset>>,
+    /// The full name of the column that it follows.
+    pub(crate) column: Option<String>,
+}
 
 impl Split {
+    /// The column that says `train` and `test` for these labels, if there is exactly one that is not
+    /// among the `ignored`.
+    pub fn only_column(
+        tables: &GraphTables,
+        labels: &Labels,
+        ignored: &[String],
+    ) -> Result<Option<String>, DataError> {
+        let ignored = tables.select(ignored)?;
+        let splits = |x: &Located| {
+            (x.level == labels.level || (x.level == Level::Globals && !labels.links))
+                && names_subsets(x.column)
+                && !labels.columns.iter().any(|label| x.column.is_named(&label.name))
+                && !ignored.iter().any(|other| other.is(x))
+        };
+        let found: Vec<_> = tables.columns().filter(splits).collect();
+        Ok((found.len() == 1).then(|| found[0].full_name()))
+    }
+
     /// Follows a column that says `train`, `val` or `valid`, and `test`. Other rows are in no
     /// subset. If none is for validation, the seed picks a tenth of the training rows for that.
     pub fn from_column(
@@ -48,20 +72,24 @@ impl Split {
         name: &str,
         seed: u64,
     ) -> Result<Self, DataError> {
-        let located = tables.column(name)?;
+        let located =
+            tables.column(name).or_else(|x| tables.column(&format!("split_{name}")).or(Err(x)))?;
         let unsuitable = |cause: String| DataError::UnsuitableColumn { name: name.into(), cause };
         if located.level != labels.level && located.level != Level::Globals {
             return Err(unsuitable(format!(
                 "is not in the table of `{}`, so it cannot split it",
-                labels.name
+                labels.columns[0].name
             )));
         }
         let graphs = tables.graphs(labels.level).ids();
         let subset = |row: usize| {
             let place = if located.level == labels.level { row } else { graphs[row] as usize };
-            labels.answers[row].and(Subset::from_cell(located.column.cell(place)))
+            Subset::from_cell(located.column.cell(place)).filter(|_| labels.has_answer(row))
         };
-        let mut split = Self((0..graphs.len()).map(subset).collect());
+        let mut split = Self {
+            subsets: (0..graphs.len()).map(subset).collect(),
+            column: Some(located.full_name()),
+        };
         if split.rows(Subset::Train).is_empty() {
             return Err(unsuitable("says `train` in no row that has a target".into()));
         }
@@ -98,7 +126,8 @@ impl Split {
     }
 
     fn fold(labels: &Labels, items: &[Vec<usize>], fold: usize, count: usize) -> Self {
-        let (mut split, mut rest) = (Self(vec![None; labels.answers.len()]), Vec::new());
+        let (mut split, mut rest) =
+            (Self { subsets: vec![None; labels.rows()], column: None }, Vec::new());
         for (place, item) in items.iter().enumerate() {
             if place % count == fold { split.assign(item, Subset::Test) } else { rest.push(item) }
         }
@@ -118,22 +147,44 @@ impl Split {
     }
 
     fn assign(&mut self, rows: &[usize], subset: Subset) {
-        rows.iter().for_each(|&row| self.0[row] = Some(subset));
+        rows.iter().for_each(|&row| self.subsets[row] = Some(subset));
     }
 
     /// The subset of one row, if it has one.
     pub fn subset(&self, row: usize) -> Option<Subset> {
-        self.0.get(row).copied().flatten()
+        self.subsets.get(row).copied().flatten()
+    }
+
+    /// The column that it follows, such as `nodes.split`.
+    pub fn column(&self) -> Option<&str> {
+        self.column.as_deref()
+    }
+
+    /// The number of edges, of nodes and of graphs, in the graphs that have training rows.
+    pub fn training_size(&self, tables: &GraphTables, labels: &Labels) -> [usize; 3] {
+        let trained = self.trained_graphs(tables, labels);
+        let size =
+            |level| tables.graphs(level).sizes().zip(&trained).filter(|x| *x.1).map(|x| x.0).sum();
+        Level::ALL.map(size)
+    }
+
+    /// For each graph, whether it has training rows.
+    pub(crate) fn trained_graphs(&self, tables: &GraphTables, labels: &Labels) -> Vec<bool> {
+        let mut trained = vec![false; tables.count(Level::Globals)];
+        for row in self.rows(Subset::Train) {
+            trained[tables.graphs(labels.level).ids()[row] as usize] = true;
+        }
+        trained
     }
 
     /// The rows of one subset.
     pub fn rows(&self, subset: Subset) -> Vec<usize> {
-        (0..self.0.len()).filter(|&row| self.0[row] == Some(subset)).collect()
+        (0..self.subsets.len()).filter(|&row| self.subsets[row] == Some(subset)).collect()
     }
 }
 
 fn labelled_rows(labels: &Labels) -> Vec<usize> {
-    (0..labels.answers.len()).filter(|&row| labels.answers[row].is_some()).collect()
+    (0..labels.rows()).filter(|&row| labels.has_answer(row)).collect()
 }
 
 /// Groups of rows that must stay together, in random order within each class. Taking every nth
@@ -144,14 +195,14 @@ fn shuffled_items(
     rows: &[usize],
     seed: u64,
 ) -> Vec<Vec<usize>> {
-    let by_graph = tables.count(Level::Globals) >= MANY_GRAPHS;
+    let by_graph = tables.count(Level::Globals) >= MANY_GRAPHS && !labels.links;
     let mut items = BTreeMap::<_, Vec<usize>>::new();
     for &row in rows {
         let key = match labels.level {
             level if by_graph => (tables.graphs(level).ids()[row] as usize, 0),
             // One direction of an edge would give the other away.
             Level::Edges => {
-                let (sender, receiver) = tables.ends[row];
+                let (sender, receiver) = tables.ends_of(row);
                 (sender.min(receiver), sender.max(receiver))
             }
             _ => (row, 0),
@@ -160,8 +211,8 @@ fn shuffled_items(
     }
     let mut items: Vec<_> = items.into_values().collect();
     items.shuffle(&mut Generator::seed_from_u64(seed));
-    if !labels.classes.is_empty() {
-        items.sort_by_key(|rows| labels.answers[rows[0]].map(|class| class as usize));
+    if let Some(column) = labels.columns.iter().find(|column| !column.classes.is_empty()) {
+        items.sort_by(|a, b| column.answers[a[0]].total_cmp(&column.answers[b[0]]));
     }
     items
 }

@@ -6,6 +6,7 @@ use crate::DataError;
 
 /// The right answer for each row.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Answers {
     /// One class for each row. The model gives one logit for each class.
     Classes {
@@ -21,6 +22,8 @@ pub enum Answers {
         /// The numbers in a row.
         width: usize,
     },
+    /// Several targets, each with its own mask. The model gives their columns side by side.
+    Several(Vec<Target>),
 }
 
 /// Answers for the edges, nodes or graphs of an example, and which of them count.
@@ -41,10 +44,62 @@ impl Target {
         Answers::Values { values: values.into_iter().collect(), width }.into()
     }
 
+    /// Targets for the same rows, of any kinds. Each counts equally in the loss, and a row counts
+    /// for those that do not mask it.
+    pub fn several(targets: impl IntoIterator<Item = Self>) -> Self {
+        let mut parts: Vec<_> = targets.into_iter().flat_map(|x| x.parts().to_vec()).collect();
+        if parts.len() == 1 {
+            return parts.remove(0);
+        }
+        let rows = parts.first().map_or(0, |first| first.mask.len());
+        let mask =
+            (0..rows).map(|row| parts.iter().any(|x| x.mask.get(row) == Some(&true))).collect();
+        Self { answers: Answers::Several(parts), mask }
+    }
+
+    /// The targets that it is made of, or itself.
+    pub fn parts(&self) -> &[Self] {
+        match &self.answers {
+            Answers::Several(parts) => parts,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The same for only these rows.
+    ///
+    /// # Panics
+    /// If one is not there.
+    pub fn picked(&self, rows: &[usize]) -> Self {
+        let mask = rows.iter().map(|&row| self.mask[row]).collect();
+        let answers = match *self.answers() {
+            Answers::Classes { ref labels, count } => {
+                Answers::Classes { labels: rows.iter().map(|&row| labels[row]).collect(), count }
+            }
+            Answers::Values { ref values, width } => {
+                let values = rows.iter().flat_map(|row| &values[row * width..][..width]);
+                Answers::Values { values: values.copied().collect(), width }
+            }
+            Answers::Several(ref parts) => {
+                Answers::Several(parts.iter().map(|x| x.picked(rows)).collect())
+            }
+        };
+        Self { answers, mask }
+    }
+
     /// Counts only the rows that are `true`, in the loss and in the scores. The others may hold
     /// anything, NaN included.
-    pub fn with_mask(self, mask: impl IntoIterator<Item = bool>) -> Self {
-        Self { mask: mask.into_iter().collect(), ..self }
+    pub fn with_mask(mut self, mask: impl IntoIterator<Item = bool>) -> Self {
+        self.mask = mask.into_iter().collect();
+        if let Answers::Several(parts) = &mut self.answers {
+            for (row, counts) in self.mask.iter_mut().enumerate() {
+                let masks = parts.iter_mut().filter_map(|part| part.mask.get_mut(row));
+                *counts = masks.fold(false, |any, own| {
+                    *own &= *counts;
+                    any | *own
+                });
+            }
+        }
+        self
     }
 
     /// The answers of all rows.
@@ -66,6 +121,7 @@ impl Target {
     pub fn width(&self) -> usize {
         match self.answers {
             Answers::Classes { count: width, .. } | Answers::Values { width, .. } => width,
+            Answers::Several(ref parts) => parts.iter().map(Self::width).sum(),
         }
     }
 
@@ -74,6 +130,9 @@ impl Target {
             [self.answers.rows(), self.mask.len()].into_iter().find(|&rows| rows != expected);
         if let Some(rows) = rows {
             return Err(DataError::TargetRows { level, rows, expected });
+        }
+        if let Answers::Several(parts) = &self.answers {
+            return parts.iter().try_for_each(|part| part.check(level, expected));
         }
         if let Answers::Values { ref values, width } = self.answers
             && (width == 0 || values.len() != expected * width)
@@ -89,6 +148,7 @@ impl Target {
                 let finite = values[row * width..][..width].iter().all(|value| value.is_finite());
                 (!finite).then(|| "is not finite; mask it if it is unknown".to_owned())
             }
+            Answers::Several(_) => None,
         };
         match self.known_rows().find_map(|row| Some((row, fault(row)?))) {
             Some((row, cause)) => Err(DataError::BadAnswer { level, row, cause }),
@@ -105,6 +165,11 @@ impl Target {
             (Answers::Values { values, .. }, Answers::Values { values: more, .. }) => {
                 values.extend(more)
             }
+            (Answers::Several(parts), Answers::Several(more)) if parts.len() == more.len() => {
+                if !parts.iter_mut().zip(more).all(|(part, more)| part.append(more)) {
+                    return false;
+                }
+            }
             _ => return false,
         }
         self.mask.extend(&more.mask);
@@ -117,17 +182,21 @@ impl Answers {
         match self {
             Self::Classes { labels, .. } => labels.len(),
             Self::Values { values, width } => values.len().div_ceil((*width).max(1)),
+            Self::Several(parts) => parts.first().map_or(0, |first| first.mask.len()),
         }
     }
 }
 
 impl From<Answers> for Target {
     fn from(answers: Answers) -> Self {
-        Self { mask: vec![true; answers.rows()], answers }
+        match answers {
+            Answers::Several(parts) => Self::several(parts),
+            answers => Self { mask: vec![true; answers.rows()], answers },
+        }
     }
 }
 
 /// The place of the largest logit, and of the first if several tie.
-pub fn best_class(logits: &[f32]) -> usize {
+pub fn best_class(logits: &[impl PartialOrd]) -> usize {
     (0..logits.len()).fold(0, |best, class| if logits[class] > logits[best] { class } else { best })
 }

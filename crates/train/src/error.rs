@@ -1,5 +1,7 @@
 //! Why training or scoring failed.
 
+use std::path::PathBuf;
+
 use graphnets_blocks::ModelError;
 use graphnets_data::DataError;
 use graphnets_graph::{GraphError, Level};
@@ -49,7 +51,31 @@ pub enum TrainError {
         "the {0} loss on the validation or test data is not finite; look for NaN or huge values there"
     )]
     ScoreNotFinite(Level),
+    /// A config, or the record of a run, cannot be used.
+    #[error("{}: {cause}", path.display())]
+    Config { path: PathBuf, cause: String },
+    /// A config's decoder does not give what the targets need.
+    #[error("the decoder's {level} output is {found} wide, but the target needs {needed}")]
+    DecoderWidth { level: Level, found: usize, needed: usize },
+    /// The run that is to be resumed is not the one that was asked for.
+    #[error("cannot resume {}, which was started with {difference}", path.display())]
+    OtherRun { path: PathBuf, difference: String },
+    /// Another process is training in the folder.
+    #[error("another run is using {}", .0.display())]
+    FolderInUse(PathBuf),
     /// A setting is out of range.
     #[error("{0}")]
     Setting(&'static str),
+}
+
+impl TrainError {
+    /// Gives the first rule that does not hold.
+    pub(crate) fn check_rules(
+        rules: impl IntoIterator<Item = (bool, &'static str)>,
+    ) -> Result<(), Self> {
+        rules
+            .into_iter()
+            .find(|(holds, _)| !holds)
+            .map_or(Ok(()), |(_, rule)| Err(Self::Setting(rule)))
+    }
 }

@@ -4,11 +4,12 @@ use std::fmt;
 
 use burn::module::Module;
 use graphnets_report::{LineChart, Picture, ReportError};
+use serde::{Deserialize, Serialize};
 
 use crate::Scores;
 
 /// The figures of one epoch.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Epoch {
     /// The mean loss of its steps.
     pub training_loss: f64,

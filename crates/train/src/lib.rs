@@ -1,8 +1,10 @@
 //! Supervised training, scores, saved models, and a default model for graphs in files.
 
+mod checkpoint;
 mod clipping;
-mod default_model;
+mod ensemble;
 mod error;
+mod exchange;
 mod experiment;
 mod history;
 mod loss;
@@ -12,11 +14,14 @@ mod runs;
 mod schedule;
 mod scores;
 mod table_model;
+mod tally;
 mod trainer;
 
 pub use clipping::clip_global_norm;
+pub use ensemble::Ensemble;
 pub use error::TrainError;
-pub use experiment::{Experiment, Protocol};
+pub use exchange::{export_safetensors, import_safetensors};
+pub use experiment::{Config, Experiment, Kind, ModelConfig, Protocol, TrainingConfig};
 pub use history::{Epoch, Trained};
 pub use loss::loss;
 pub use model_file::{

@@ -9,29 +9,49 @@ use graphnets_ops::{Index, cross_entropy, gather, mean_square};
 use crate::TrainError;
 
 /// The sum, over the levels that have a target, of the cross-entropy or the mean square error.
-/// Each is a mean over the rows that are not masked.
+/// Each is a mean over the rows that are not masked, and over a level's several targets.
 pub fn loss(output: &Graph, example: &Example) -> Result<Tensor<1>, TrainError> {
-    let mut total = None;
+    let mut terms = Vec::new();
     for (level, target) in example.targets().iter() {
-        let term = level_loss(checked_output(output, level, target)?, target)?;
-        total = Some(total.into_iter().fold(term, |term, total| term + total));
+        let parts = target.parts().len();
+        for (output, part) in output_parts(output, level, target)? {
+            match parts {
+                1 => terms.push(part_loss(output, part)?),
+                _ if part.mask().contains(&true) => {
+                    terms.push(part_loss(output, part)? / parts as f64)
+                }
+                _ => {}
+            }
+        }
     }
-    total.ok_or(TrainError::NoTargets)
+    terms.into_iter().reduce(|total, term| term + total).ok_or(TrainError::NoTargets)
 }
 
-pub(crate) fn checked_output(
+/// The columns of the output that belong to each part of the target.
+pub(crate) fn output_parts<'a>(
     output: &Graph,
     level: Level,
-    target: &Target,
-) -> Result<Tensor<2>, TrainError> {
-    let (output, target) = (output.get(level)?, [target.mask().len(), target.width()]);
-    if output.dims() != target {
-        return Err(TrainError::OutputShape { level, output: output.dims(), target });
+    target: &'a Target,
+) -> Result<impl Iterator<Item = (Tensor<2>, &'a Target)> + use<'a>, TrainError> {
+    let (output, needed) = (output.get(level)?, [target.mask().len(), target.width()]);
+    if output.dims() != needed {
+        return Err(TrainError::OutputShape { level, output: output.dims(), target: needed });
     }
-    Ok(output)
+    Ok(target.parts().iter().scan(0, move |end, part| {
+        *end += part.width();
+        let whole = part.width() == needed[1] || needed[0] == 0;
+        Some((
+            if whole {
+                output.clone()
+            } else {
+                output.clone().narrow(1, *end - part.width(), part.width())
+            },
+            part,
+        ))
+    }))
 }
 
-pub(crate) fn level_loss(mut output: Tensor<2>, target: &Target) -> Result<Tensor<1>, GraphError> {
+pub(crate) fn part_loss(mut output: Tensor<2>, target: &Target) -> Result<Tensor<1>, GraphError> {
     if target.mask().contains(&false) {
         let known = target.known_rows().map(|row| row as u32).collect();
         output = gather(output, &Index::new(known, target.mask().len())?);
@@ -47,5 +67,6 @@ pub(crate) fn level_loss(mut output: Tensor<2>, target: &Target) -> Result<Tenso
             let known = Tensor::from_data(known, (&output.device().inner(), output.dtype()));
             mean_square(output - known)
         }
+        _ => unreachable!("a part is classes or values"),
     })
 }

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use burn::module::Module;
 use burn::store::ModuleRecord;
-use burn::tensor::{Bytes, Device};
+use burn::tensor::{Bytes, DType, Device};
 use burn_pack::{Reader, Writer};
 use graphnets_blocks::{Configured, Init, ModelError};
+use graphnets_graph::Widths;
+use graphnets_report::ReportError;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -30,6 +32,15 @@ pub enum FileError {
     /// The file is damaged, or is something else.
     #[error("{} is not a whole graphnets model: {cause}", path.display())]
     Damaged { path: PathBuf, cause: String },
+    /// A file that is no model could not be written.
+    #[error(transparent)]
+    Report(#[from] ReportError),
+    /// The file is not in the safetensors format.
+    #[error("{} is not a whole safetensors file: {cause}", path.display())]
+    NotSafetensors { path: PathBuf, cause: String },
+    /// The file holds a model that reads no tables.
+    #[error("{} is not a model of `graphnets train`: it knows no columns", .0.display())]
+    NoEncoding(PathBuf),
     /// The file is from a later graphnets.
     #[error("{} has format version {found}, but this graphnets reads version {VERSION}", path.display())]
     Version { path: PathBuf, found: String },
@@ -42,6 +53,12 @@ pub enum FileError {
     /// The weights in the file are not those of this model.
     #[error("the weights in {} do not fit the model: {cause}", path.display())]
     Weights { path: PathBuf, cause: String },
+}
+
+impl FileError {
+    pub(crate) fn weights(path: &Path, cause: impl Display) -> Self {
+        Self::Weights { path: path.into(), cause: cause.to_string() }
+    }
 }
 
 /// Saving and loading, for blocks, cores and encode-process-decode models.
@@ -110,10 +127,23 @@ pub(crate) fn recipe_fields<M: Configured>(model: &M) -> Fields {
     vec![("kind", to_json(&M::KIND)), ("config", to_json(&config)), ("input", to_json(&input))]
 }
 
+/// They lack burn's random ids, so that the same weights give the same file.
+pub(crate) fn named_tensors(
+    model: &impl Module,
+) -> Result<Vec<burn_pack::Tensor>, Box<dyn std::error::Error>> {
+    let mut tensors =
+        Reader::from_bytes(model.clone().into_record().into_bytes()?)?.into_tensors()?;
+    tensors.iter_mut().for_each(|tensor| tensor.param_id = None);
+    Ok(tensors)
+}
+
+pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, FileError> {
+    std::fs::read(path).map_err(|cause| FileError::Read { path: path.into(), cause })
+}
+
 pub(crate) fn write(path: &Path, model: &impl Module, fields: Fields) -> Result<(), FileError> {
     let write = || -> Result<(), Box<dyn std::error::Error>> {
-        let tensors =
-            Reader::from_bytes(model.clone().into_record().into_bytes()?)?.into_tensors()?;
+        let tensors = named_tensors(model)?;
         let mut writer =
             Writer::new(tensors).auto_extension(false).with_metadata(VERSION_KEY, VERSION);
         for (key, json) in fields {
@@ -134,15 +164,15 @@ pub(crate) struct Opened<'a> {
     path: &'a Path,
     fields: BTreeMap<String, String>,
     record: ModuleRecord,
+    /// The type and the number of values of each tensor.
+    sizes: Vec<(DType, usize)>,
 }
 
 impl<'a> Opened<'a> {
     pub fn new(path: &'a Path) -> Result<Self, FileError> {
-        let bytes =
-            std::fs::read(path).map_err(|cause| FileError::Read { path: path.into(), cause })?;
-        let bytes = Bytes::from_bytes_vec(bytes);
-        let fields =
-            Reader::from_bytes(bytes.clone()).map_err(|x| damaged(path, x))?.metadata().clone();
+        let bytes = Bytes::from_bytes_vec(read_file(path)?);
+        let reader = Reader::from_bytes(bytes.clone()).map_err(|x| damaged(path, x))?;
+        let fields = reader.metadata().clone();
         match fields.get(VERSION_KEY) {
             None => return Err(damaged(path, "it has no format version")),
             Some(found) if found != VERSION => {
@@ -150,11 +180,36 @@ impl<'a> Opened<'a> {
             }
             Some(_) => {}
         }
+        let mut sizes = Vec::new();
+        for tensor in reader.into_tensors().map_err(|x| damaged(path, x))? {
+            let count = tensor.shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
+            if matches!(tensor.dtype, DType::QFloat(_))
+                || count.saturating_mul(tensor.dtype.size()) != tensor.byte_len()
+            {
+                return Err(damaged(path, format!("`{}` does not have its shape", tensor.name)));
+            }
+            sizes.push((tensor.dtype, count));
+        }
         Ok(Self {
             path,
             fields,
+            sizes,
             record: ModuleRecord::from_bytes(bytes).map_err(|x| damaged(path, x))?,
         })
+    }
+
+    pub fn weight_count(&self) -> usize {
+        self.sizes.iter().map(|(_, count)| count).sum()
+    }
+
+    /// Refuses a model that is not for tables, whose features are `f32`.
+    pub fn with_encoding(self) -> Result<Self, FileError> {
+        if !self.fields.contains_key("encoding") {
+            return Err(FileError::NoEncoding(self.path.into()));
+        } else if self.sizes.iter().any(|(dtype, _)| *dtype != DType::F32) {
+            return Err(damaged(self.path, "its weights are not 32-bit floats"));
+        }
+        Ok(self)
     }
 
     pub fn field<T: DeserializeOwned>(&self, key: &str) -> Result<T, FileError> {
@@ -165,27 +220,29 @@ impl<'a> Opened<'a> {
 
     pub fn rebuild<M: Configured>(self, device: &Device) -> Result<M, FileError> {
         let (path, file) = (PathBuf::from(self.path), self.of_kind(M::KIND)?);
-        let model =
-            M::from_recipe(&file.field("config")?, file.field("input")?, &mut Init::new(0, device));
+        let (config, input): (_, Widths) = (file.field("config")?, file.field("input")?);
+        if input.iter().any(|(_, &width)| u32::try_from(width).is_err()) {
+            return Err(damaged(&path, "its input is too wide"));
+        }
+        // A shared core is built on trial with narrower inputs, so the file's own count is enough.
+        let model = Init::new(0, device)
+            .at_most(file.weight_count(), |init| M::from_recipe(&config, input, init));
         file.fill(model.map_err(|cause| FileError::Config { path, cause: Box::new(cause) })?)
     }
 
-    fn of_kind(self, expected: &'static str) -> Result<Self, FileError> {
+    pub fn of_kind(self, expected: &'static str) -> Result<Self, FileError> {
         match self.field::<String>("kind")? {
             found if found == expected => Ok(self),
             found => Err(FileError::Kind { path: self.path.into(), found, expected }),
         }
     }
 
-    fn fill<M: Module>(self, model: M) -> Result<M, FileError> {
+    pub fn fill<M: Module>(self, model: M) -> Result<M, FileError> {
         let loaded = model.try_load_record(self.record);
-        loaded.map_err(|cause| FileError::Weights {
-            path: self.path.into(),
-            cause: cause.to_string(),
-        })
+        loaded.map_err(|cause| FileError::weights(self.path, cause))
     }
 }
 
-fn damaged(path: &Path, cause: impl Display) -> FileError {
+pub(crate) fn damaged(path: &Path, cause: impl Display) -> FileError {
     FileError::Damaged { path: path.into(), cause: cause.to_string() }
 }

@@ -5,41 +5,53 @@ use std::fmt;
 use burn::module::Module;
 use burn::tensor::Device;
 use graphnets_blocks::{GraphNetwork, ModelError};
-use graphnets_data::{Answers, Example, Examples, best_class};
-use graphnets_graph::{ByLevel, Graph, Level};
-use graphnets_ops::{insist_on_fit, read_back, within_limits};
+use graphnets_data::{Example, Examples};
+use graphnets_graph::{ByLevel, Graph};
+use graphnets_ops::{insist_on_fit, within_limits};
+use serde::{Deserialize, Serialize};
 
 use crate::TrainError;
-use crate::loss::{checked_output, level_loss};
+use crate::tally::Tally;
 
 /// The score of one level.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Metric {
     /// The fraction of rows whose class is right.
     Accuracy(f64),
     /// The root of the mean square error.
     Rmse(f64),
+    /// The area under the ROC curve: how often a row of the second class outranks one of the first.
+    Auc(f64),
 }
 
 impl Metric {
-    /// `accuracy` or `rmse`.
+    /// `accuracy`, `rmse` or `auc`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Accuracy(_) => "accuracy",
             Self::Rmse(_) => "rmse",
+            Self::Auc(_) => "auc",
         }
     }
 
     /// The number itself.
     pub fn value(self) -> f64 {
-        let (Self::Accuracy(value) | Self::Rmse(value)) = self;
+        let (Self::Accuracy(value) | Self::Rmse(value) | Self::Auc(value)) = self;
         value
+    }
+
+    pub(crate) fn with_value(mut self, new: f64) -> Self {
+        let (Self::Accuracy(value) | Self::Rmse(value) | Self::Auc(value)) = &mut self;
+        *value = new;
+        self
     }
 
     /// A form in which less is better.
     fn error(self) -> f64 {
         match self {
-            Self::Accuracy(accuracy) => 1.0 - accuracy,
+            Self::Accuracy(score) | Self::Auc(score) => 1.0 - score,
             Self::Rmse(error) => error,
         }
     }
@@ -49,17 +61,19 @@ impl fmt::Display for Metric {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Accuracy(accuracy) => write!(f, "accuracy {:.1}%", 100.0 * accuracy),
+            Self::Rmse(error) if *error > 0.0 && *error < 0.01 => write!(f, "RMSE {error:.2e}"),
             Self::Rmse(error) => write!(f, "RMSE {error:.4}"),
+            Self::Auc(area) => write!(f, "AUC {area:.3}"),
         }
     }
 }
 
 /// Scores over the rows that are not masked.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Scores {
     /// The [`loss`](crate::loss()), with every row of a level weighing the same.
     pub loss: f64,
-    /// The metric of each level that has a target.
+    /// The metric of each level that has one target. For pairs it is the AUC.
     pub metrics: ByLevel<Metric>,
     /// If there are classes, the fraction of graphs in which every one is right.
     pub solved: Option<f64>,
@@ -86,7 +100,7 @@ pub fn evaluate(
     model: &impl GraphNetwork,
     examples: &(impl Examples + ?Sized),
 ) -> Result<Scores, TrainError> {
-    score(model, batches(examples, 32))
+    tally(model, batches(examples, 32))?.scores()
 }
 
 pub(crate) fn batches(
@@ -112,81 +126,28 @@ pub(crate) fn device_of(model: &impl Module) -> Option<Device> {
     model.devices().into_iter().next().map(Device::inner)
 }
 
-pub(crate) fn score(
+/// The model's output for an example: for its pairs if it has any, or else for its graph.
+pub(crate) fn answer(
+    model: &impl GraphNetwork,
+    device: &Option<Device>,
+    example: &Example,
+) -> Result<Graph, ModelError> {
+    let graph = input_on(device, example.graph())?;
+    match example.pairs() {
+        Some(pairs) => model.forward_pairs(&graph, &input_on(device, pairs)?),
+        None => model.forward(&graph),
+    }
+}
+
+pub(crate) fn tally(
     model: &impl GraphNetwork,
     batches: impl Iterator<Item = Result<Example, TrainError>>,
-) -> Result<Scores, TrainError> {
+) -> Result<Tally, TrainError> {
     let model = model.valid();
     let (device, mut tally) = (device_of(&model), Tally::default());
     for batch in batches {
         let batch = batch?;
-        tally.add(&model.forward(&input_on(&device, batch.graph())?)?, &batch)?;
+        tally.add(&answer(&model, &device, &batch)?, &batch)?;
     }
-    tally.finish()
-}
-
-#[derive(Default)]
-struct Tally {
-    levels: [LevelTally; 3],
-    graphs: usize,
-    solved: usize,
-}
-
-#[derive(Default)]
-struct LevelTally {
-    rows: usize,
-    loss: f64,
-    /// `None` for regression.
-    right: Option<usize>,
-}
-
-impl Tally {
-    fn add(&mut self, output: &Graph, batch: &Example) -> Result<(), TrainError> {
-        let topology = batch.graph().topology();
-        let mut solved = vec![None; topology.graph_count()];
-        for (level, target) in batch.targets().iter() {
-            let (rows, tally) = (target.known_rows().count(), &mut self.levels[level as usize]);
-            let logits = checked_output(output, level, target)?;
-            if rows == 0 {
-                continue;
-            }
-            let loss: Vec<f64> =
-                read_back(level_loss(logits.clone(), target)?).map_err(ModelError::from)?;
-            tally.loss += loss[0] * rows as f64;
-            if !tally.loss.is_finite() {
-                return Err(TrainError::ScoreNotFinite(level));
-            }
-            tally.rows += rows;
-            let Answers::Classes { ref labels, count } = *target.answers() else { continue };
-            let logits: Vec<f32> = read_back(logits).map_err(ModelError::from)?;
-            for row in target.known_rows() {
-                let logits = &logits[row * count..][..count];
-                let right = best_class(logits) == labels[row];
-                *tally.right.get_or_insert(0) += usize::from(right);
-                let graph = match level {
-                    Level::Edges => topology.edge_graphs().ids()[row] as usize,
-                    Level::Nodes => topology.node_graphs().ids()[row] as usize,
-                    Level::Globals => row,
-                };
-                *solved[graph].get_or_insert(true) &= right;
-            }
-        }
-        self.graphs += solved.iter().flatten().count();
-        self.solved += solved.iter().filter(|&&solved| solved == Some(true)).count();
-        Ok(())
-    }
-
-    fn finish(self) -> Result<Scores, TrainError> {
-        let scored =
-            ByLevel::from_fn(|level| Some(&self.levels[level as usize]).filter(|x| x.rows > 0));
-        let losses = scored.iter().map(|(_, tally)| tally.loss / tally.rows as f64);
-        Ok(Scores {
-            loss: losses.reduce(|sum, loss| sum + loss).ok_or(TrainError::NoTargets)?,
-            metrics: scored.map(|tally| match tally.right {
-                Some(right) => Metric::Accuracy(right as f64 / tally.rows as f64),
-                None => Metric::Rmse((tally.loss / tally.rows as f64).sqrt()),
-            }),
-            solved: (self.graphs > 0).then(|| self.solved as f64 / self.graphs as f64),
-        })
-    }
+    Ok(tally)
 }

@@ -1,6 +1,8 @@
 //! The supervised training loop.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use burn::Tensor;
 use burn::module::{Module, ModuleVisitor, Param, ParamId};
@@ -8,14 +10,18 @@ use burn::optim::{GradientsParams, ModuleOptimizer};
 use graphnets_blocks::{GraphNetwork, ModelError};
 use graphnets_data::{Example, Examples, Generator};
 use graphnets_graph::Graph;
-use graphnets_ops::{FusedAdam, read_back, set_dropout_step, within_limits};
+use graphnets_ops::{read_back, set_dropout_step, within_limits};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
+use crate::checkpoint::Progress;
 use crate::penalty::add_penalty;
-use crate::scores::{batches, device_of, input_on, score};
-use crate::{Epoch, Schedule, TrainError, Trained, clip_global_norm, loss};
+use crate::scores::{answer, batches, input_on};
+use crate::{Schedule, TrainError, Trained, clip_global_norm, loss};
+
+/// The least time between two checkpoints.
+const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Trains any [`GraphNetwork`] on edge, node or graph targets.
 ///
@@ -24,13 +30,15 @@ use crate::{Epoch, Schedule, TrainError, Trained, clip_global_norm, loss};
 #[derive(Clone)]
 pub struct Trainer {
     epochs: usize,
+    last_epoch: Option<usize>,
+    checkpoint: Option<PathBuf>,
     batch_size: usize,
     learning_rate: f64,
     schedule: Schedule,
     clip_norm: Option<f64>,
     weight_penalty: f64,
     patience: Option<usize>,
-    /// Without one, it is [`FusedAdam`].
+    /// Without one, it is `FusedAdam`.
     optimizer: Option<ModuleOptimizer>,
     seed: u64,
     /// Clones that train at the same time show their bars one under another.
@@ -41,6 +49,8 @@ impl Default for Trainer {
     fn default() -> Self {
         Self {
             epochs: 60,
+            last_epoch: None,
+            checkpoint: None,
             batch_size: 32,
             learning_rate: 3e-3,
             schedule: Schedule::Cosine { warm_up: 0.02 },
@@ -63,6 +73,19 @@ impl Trainer {
     /// Sets the number of passes over the examples.
     pub fn with_epochs(self, epochs: usize) -> Self {
         Self { epochs, ..self }
+    }
+
+    /// Stops after this epoch, but leaves the schedule as long as it is. So a run that is resumed with
+    /// a later bound ends as if it had had that from the start.
+    pub fn with_last_epoch(self, last_epoch: usize) -> Self {
+        Self { last_epoch: Some(last_epoch), ..self }
+    }
+
+    /// Keeps the state of the run in this file, and goes on from there if the file exists. With the
+    /// same model, examples and settings, it then ends with the same weights as an unbroken run.
+    /// The file is replaced, whole, after an epoch: at most once a second, and at the end.
+    pub fn with_checkpoint(self, path: impl Into<PathBuf>) -> Self {
+        Self { checkpoint: Some(path.into()), ..self }
     }
 
     /// Sets the number of examples in a step.
@@ -120,59 +143,91 @@ impl Trainer {
     ) -> Result<Trained<M>, TrainError> {
         self.check(&model, validation.count())?;
         let validation: Vec<_> = batches(validation, self.batch_size).collect::<Result<_, _>>()?;
-        let device = device_of(&model);
-        let (mut optimizer, mut adam) = (self.optimizer.clone(), FusedAdam::new());
-        let mut trained = Trained {
-            model: model.valid(),
-            history: Vec::new(),
-            losses: Vec::new(),
-            best_epoch: 0,
+        let settings = self.settings(training.count());
+        let mut progress = match self.checkpoint.as_deref().filter(|path| path.exists()) {
+            Some(path) => Progress::load(&model, path, &settings)?,
+            None => Progress::new(&model),
         };
-        let mut model = trained.model.clone().train();
-        let steps = self.epochs.saturating_mul(training.count().div_ceil(self.batch_size));
-        let bar = self.progress_bar(steps);
-        let (mut generator, mut step) = (Generator::seed_from_u64(self.seed), 0);
+        let (mut optimizer, mut generator) =
+            (self.optimizer.clone(), Generator::seed_from_u64(self.seed));
+        let (last, steps) =
+            (self.last_epoch.unwrap_or(self.epochs), training.count().div_ceil(self.batch_size));
+        let bar = self.progress_bar(last.saturating_mul(steps));
+        let mut next_save = Instant::now() + SAVE_INTERVAL;
 
-        for epoch in 0..self.epochs {
+        for epoch in 0..last {
             let mut order: Vec<_> = (0..training.count()).collect();
             order.shuffle(&mut generator);
+            if epoch < progress.trained.history.len() {
+                bar.inc(steps as u64);
+                continue;
+            } else if self.has_stalled(&progress.trained) {
+                break;
+            }
             let mut losses = Vec::new();
-            for positions in order.chunks(self.batch_size) {
+            for (step, positions) in (epoch * steps..).zip(order.chunks(self.batch_size)) {
                 let batch = training.batch(epoch, positions)?;
                 if batch.targets().iter().any(|(_, target)| target.mask().contains(&true)) {
                     set_dropout_step(self.seed, step as u64);
-                    let outputs = model.forward_supervised(&input_on(&device, batch.graph())?)?;
-                    let (loss_and_norm, gradients) = self.gradients(&model, &outputs, &batch)?;
-                    let rate = self.learning_rate * self.schedule.factor(step, steps);
-                    model = match &mut optimizer {
-                        Some(optimizer) => optimizer.step(rate, model, gradients),
-                        None => adam.step(rate, model, gradients),
-                    };
-                    // Reading waits for the device, so it is done once, when all is launched.
-                    let numbers: Vec<f64> = read_back(loss_and_norm).map_err(ModelError::from)?;
-                    if !numbers.iter().all(|number| number.is_finite()) {
-                        return Err(TrainError::Diverged { epoch: epoch + 1 });
-                    }
-                    losses.push(numbers[0]);
+                    let rate = self.learning_rate
+                        * self.schedule.factor(step, self.epochs.saturating_mul(steps));
+                    let loss;
+                    (progress, loss) = self.step(progress, &mut optimizer, &batch, rate)?;
+                    losses.push(loss);
                 }
-                step += 1;
                 bar.inc(1);
             }
-            if losses.is_empty() {
-                return Err(TrainError::NoTargets);
-            }
-            let scores =
-                (!validation.is_empty()).then(|| score(&model, validation.iter().cloned().map(Ok)));
-            let training_loss = losses.iter().sum::<f64>() / losses.len() as f64;
-            let record = Epoch { training_loss, validation: scores.transpose()? };
+            let record = progress.end_epoch(losses, &validation)?;
             bar.set_message(format!("epoch {}: {record}", epoch + 1));
-            trained.losses.extend(losses);
-            trained.record(record, &model);
-            if self.patience.is_some_and(|patience| epoch - trained.best_epoch >= patience) {
-                break;
+            let ends = epoch + 1 == last || self.has_stalled(&progress.trained);
+            if let Some(path) =
+                self.checkpoint.as_deref().filter(|_| ends || Instant::now() >= next_save)
+            {
+                let start = Instant::now();
+                progress.save(path, &settings)?;
+                next_save = Instant::now() + SAVE_INTERVAL.max(20 * start.elapsed());
             }
         }
-        Ok(trained)
+        Ok(progress.trained)
+    }
+
+    fn has_stalled<M>(&self, trained: &Trained<M>) -> bool {
+        self.patience.is_some_and(|patience| trained.history.len() - trained.best_epoch > patience)
+    }
+
+    /// All that must stay the same when a run goes on from its checkpoint.
+    fn settings(&self, examples: usize) -> serde_json::Value {
+        serde_json::json!({
+            "examples": examples, "epochs": self.epochs, "batch_size": self.batch_size,
+            "learning_rate": self.learning_rate, "schedule": self.schedule, "clip_norm": self.clip_norm,
+            "weight_penalty": self.weight_penalty, "seed": self.seed,
+        })
+    }
+
+    /// Moves the weights once, and gives the loss from before.
+    fn step<M: GraphNetwork>(
+        &self,
+        mut progress: Progress<M>,
+        optimizer: &mut Option<ModuleOptimizer>,
+        batch: &Example,
+        rate: f64,
+    ) -> Result<(Progress<M>, f64), TrainError> {
+        let Progress { model, device, .. } = &progress;
+        let outputs = match batch.pairs() {
+            Some(_) => vec![answer(model, device, batch)?],
+            None => model.forward_supervised(&input_on(device, batch.graph())?)?,
+        };
+        let (loss_and_norm, gradients) = self.gradients(model, &outputs, batch)?;
+        progress.model = match optimizer {
+            Some(optimizer) => optimizer.step(rate, progress.model, gradients),
+            None => progress.adam.step(rate, progress.model, gradients),
+        };
+        // Reading waits for the device, so it is done once, when all is launched.
+        let numbers: Vec<f64> = read_back(loss_and_norm).map_err(ModelError::from)?;
+        if !numbers.iter().all(|number| number.is_finite()) {
+            return Err(TrainError::Diverged { epoch: progress.trained.history.len() + 1 });
+        }
+        Ok((progress, numbers[0]))
     }
 
     /// The loss and the norm of the gradients in one tensor, and then the clipped gradients.
@@ -194,11 +249,11 @@ impl Trainer {
         Ok((Tensor::cat([mean.inner()].into_iter().chain(norm).collect(), 0), gradients))
     }
 
-    fn check(&self, model: &impl Module, validation: usize) -> Result<(), TrainError> {
+    pub(crate) fn check(&self, model: &impl Module, validation: usize) -> Result<(), TrainError> {
         let positive = |value: f64| value > 0.0 && value.is_finite();
         let warm_up = if let Schedule::Cosine { warm_up } = self.schedule { warm_up } else { 0.0 };
-        let rules = [
-            (self.epochs > 0, "training needs 1 epoch or more"),
+        TrainError::check_rules([
+            (self.epochs > 0 && self.last_epoch != Some(0), "training needs 1 epoch or more"),
             (self.batch_size > 0, "the batch size must be 1 or more"),
             (positive(self.learning_rate), "the learning rate must be above 0"),
             (self.clip_norm.is_none_or(positive), "the clipping norm must be above 0"),
@@ -209,10 +264,11 @@ impl Trainer {
             ),
             (self.patience != Some(0), "the patience must be 1 or more"),
             (self.patience.is_none() || validation > 0, "early stopping needs validation examples"),
-        ];
-        if let Some((_, rule)) = rules.into_iter().find(|(holds, _)| !holds) {
-            return Err(TrainError::Setting(rule));
-        }
+            (
+                self.checkpoint.is_none() || self.optimizer.is_none(),
+                "checkpoints need the default optimiser",
+            ),
+        ])?;
         let mut ids = ParameterIds::default();
         model.visit(&mut ids);
         if ids.repeated { Err(TrainError::DuplicateParameter) } else { Ok(()) }

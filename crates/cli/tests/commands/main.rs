@@ -1,7 +1,10 @@
 //! The `graphnets` binary, as a user runs it.
 
+mod graphs_on_real_data;
+mod predictions;
 mod relations;
 mod relations_on_real_data;
+mod runs;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -13,15 +16,33 @@ use graphnets::train::TableModel;
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 
-fn run(folder: &Path, arguments: &str) -> Output {
+fn command(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_graphnets"));
-    command.current_dir(folder).args(arguments.split(' ')).output().unwrap()
+    command.current_dir(folder).args(arguments.split(' '));
+    command
+}
+
+fn run(folder: &Path, arguments: &str) -> Output {
+    command(folder, arguments).output().unwrap()
+}
+
+/// The standard output of a command that succeeds.
+fn printed(folder: &Path, arguments: &str) -> String {
+    let output = run(folder, arguments);
+    assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The message of a command that fails without a panic.
+fn failure(folder: &Path, arguments: &str) -> String {
+    let Output { status, stdout, stderr } = run(folder, arguments);
+    assert!(matches!(status.code(), Some(1 | 2)) && stdout.is_empty(), "{arguments}: {status}");
+    String::from_utf8(stderr).unwrap()
 }
 
 fn json(folder: &Path, arguments: &str) -> Value {
-    let output = run(folder, &format!("{arguments} --json"));
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).expect("standard output is one JSON value")
+    serde_json::from_str(&printed(folder, &format!("{arguments} --json")))
+        .expect("standard output is one JSON value")
 }
 
 fn number(value: &Value) -> f64 {
@@ -96,8 +117,8 @@ fn train_scores_a_graph_target_in_its_own_units() {
     let model = TableModel::load(folder.path().join("run/model.bpk"), &Device::flex()).unwrap();
     let predictions = model.predict(&GraphTables::read(&folder).unwrap()).unwrap();
     let graphs = std::fs::read_to_string(folder.path().join("graphs.csv")).unwrap();
-    let squares = graphs.lines().skip(1).zip(predictions).step_by(5).map(|(line, prediction)| {
-        let Prediction::Number(predicted) = prediction else { panic!("{prediction:?}") };
+    let squares = graphs.lines().skip(1).enumerate().step_by(5).map(|(row, line)| {
+        let Prediction::Number(predicted) = predictions.get(row, 0) else { panic!("{line}") };
         (predicted - line.split(',').nth(1).unwrap().parse::<f64>().unwrap()).powi(2)
     });
     let error = (squares.sum::<f64>() / 40.0).sqrt();
@@ -125,14 +146,11 @@ fn train_learns_node_and_edge_targets_in_folds() {
 fn folds_give_the_same_models_on_any_number_of_threads() {
     let folder = paths();
     let models = ["1", "3"].map(|threads| {
-        let arguments = "train . --target score --ignore split --folds 4 --epochs 2 --out";
-        let mut command = Command::new(env!("CARGO_BIN_EXE_graphnets"));
-        command.current_dir(&folder).args(arguments.split(' ')).arg(threads);
+        let arguments = format!("train . --target score --folds 4 --epochs 2 --out {threads}");
+        let mut command = command(folder.path(), &arguments);
         assert!(command.env("RAYON_NUM_THREADS", threads).output().unwrap().status.success());
         [1, 2, 3, 4].map(|fold| {
-            let path = folder.path().join(format!("{threads}/model-fold-{fold}.bpk"));
-            let model = TableModel::load(path, &Device::flex()).unwrap();
-            model.predict(&GraphTables::read(&folder).unwrap()).unwrap()
+            std::fs::read(folder.path().join(format!("{threads}/model-fold-{fold}.bpk"))).unwrap()
         })
     });
     assert!(models[0] == models[1] && models[0][0] != models[0][1]);
@@ -152,9 +170,7 @@ fn a_mistake_gets_one_message_a_failure_and_no_files() {
         ("demo longest-path", "shortest-path"),
     ];
     for (arguments, phrase) in mistakes {
-        let Output { status, stdout, stderr } = run(folder.path(), arguments);
-        let message = String::from_utf8(stderr).unwrap();
-        assert!(matches!(status.code(), Some(1 | 2)) && stdout.is_empty(), "{arguments}");
+        let message = failure(folder.path(), arguments);
         assert!(message.contains(phrase), "{message}");
     }
     assert!(!folder.path().join("graphnets-out").exists());
@@ -183,37 +199,23 @@ fn devices_lists_what_the_build_has_and_the_rest_is_refused() {
 fn without_an_adapter_the_gpu_is_one_error_and_the_cpu_runs() {
     let folder = paths();
     let [gpu, cpu] = ["gpu", "cpu"].map(|device| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_graphnets"));
-        command.args("train . --target score --epochs 1 --device".split(' ')).arg(device);
+        let mut command =
+            command(folder.path(), &format!("train . --target score --epochs 1 --device {device}"));
         for drivers in ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "__EGL_VENDOR_LIBRARY_FILENAMES"] {
             command.env(drivers, "absent.json");
         }
-        command.current_dir(&folder).output().unwrap()
+        command.output().unwrap()
     });
     let message = String::from_utf8(gpu.stderr).unwrap();
     assert!(gpu.status.code() == Some(1) && message.contains("no GPU can be used"), "{message}");
     assert!(cpu.status.success() && cpu.stderr.is_empty());
 }
 
-#[test]
-#[cfg(feature = "wgpu")]
-#[ignore = "needs real data in GRAPHNETS_DATA"]
-fn on_mutag_the_gpu_follows_the_cpu() {
-    let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
-        let out = tempdir().unwrap();
-        let options = format!("--epochs 4 --device {device} --out {}", out.path().display());
-        let report = json(&real_graphs(), &format!("train tu/MUTAG {options}"));
-        report["first_losses"].as_array().unwrap().iter().map(number).collect::<Vec<_>>()
-    });
-    assert!(cpu.len() == 20 && gpu[15..].iter().sum::<f64>() < gpu[..5].iter().sum(), "{gpu:?}");
-    assert!(cpu.iter().zip(&gpu).all(|(a, b)| (a - b).abs() < 1e-3), "{cpu:?} and {gpu:?}");
-}
-
 /// The mean of a JSON field over three seeds.
 fn mean_of_seeds<const N: usize>(folder: &Path, arguments: &str, fields: [&str; N]) -> [f64; N] {
     let out = tempdir().unwrap();
     let reports = [0, 1, 2].map(|seed| {
-        json(folder, &format!("{arguments} --seed {seed} --out {}", out.path().display()))
+        json(folder, &format!("{arguments} --seed {seed} --out {}/{seed}", out.path().display()))
     });
     fields.map(|field| reports.iter().map(|report| number(&report[field])).sum::<f64>() / 3.0)
 }
@@ -231,24 +233,4 @@ fn real_graphs() -> PathBuf {
 fn the_whole_demo_solves_most_graphs() {
     let [solved, larger] = mean_of_seeds(Path::new("."), "demo", ["solved", "solved_larger"]);
     assert!(solved >= 0.96 && larger >= 0.88, "{solved} and {larger}");
-}
-
-#[test]
-#[ignore = "needs real data in GRAPHNETS_DATA"]
-fn esol_is_learned_with_the_defaults() {
-    for (split, most) in [("split_random", 0.68), ("split_scaffold", 0.98)] {
-        let [error] = mean_of_seeds(
-            &real_graphs(),
-            &format!("train esol --target log_solubility --split {split}"),
-            ["test"],
-        );
-        assert!(error <= most, "{split}: {error}");
-    }
-}
-
-#[test]
-#[ignore = "needs real data in GRAPHNETS_DATA"]
-fn mutag_is_learned_with_the_defaults() {
-    let [accuracy] = mean_of_seeds(&real_graphs(), "train tu/MUTAG --folds 10", ["test"]);
-    assert!(accuracy >= 0.83, "{accuracy}");
 }

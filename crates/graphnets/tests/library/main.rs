@@ -11,9 +11,11 @@ mod fused_update;
 mod gpu;
 mod jraph;
 mod laws;
+mod links;
 mod manual;
 mod named_models;
 mod paths;
+mod readers;
 #[cfg(feature = "relations")]
 mod relations;
 mod samples;

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use graphnets::data::{GraphTables, Prediction};
+use graphnets::data::GraphTables;
 use graphnets::prelude::*;
-use graphnets::train::TableModel;
+use graphnets::report::Destination;
+use graphnets::train::{Config, Ensemble, Experiment};
 
 use crate::container::assert_same_graphs;
 use crate::paths::*;
@@ -41,19 +42,46 @@ fn format_1_models_give_the_outputs_that_they_gave() {
     }
 }
 
+fn predictions(model: &Path, tables: &str) -> Vec<f32> {
+    let tables = GraphTables::read(format_1(tables)).unwrap();
+    let predictions = Ensemble::load(model, &cpu()).unwrap().predict(&tables).unwrap();
+    (0..predictions.rows()).map(|row| predictions.values(row, 0)[0] as f32).collect()
+}
+
 #[test]
-fn a_format_1_table_model_gives_the_predictions_that_it_gave() {
-    let model = TableModel::load(format_1("table_model.bpk"), &Device::flex()).unwrap();
-    let predictions = model.predict(&GraphTables::read(format_1("tables")).unwrap()).unwrap();
-    let number = |prediction| match prediction {
-        Prediction::Number(number) => number as f32,
-        Prediction::Class(class) => panic!("{class} is no number"),
-    };
-    assert_close(
-        &predictions.into_iter().map(number).collect::<Vec<_>>(),
-        &read::<Vec<f32>>("predictions.json"),
-        1e-4,
-    );
+fn format_1_runs_predict_resume_and_repeat_as_they_did() {
+    let [saved, resumed, links, places]: [Vec<f32>; 4] = read("predictions.json");
+    assert_close(&predictions(&format_1("run"), "tables"), &saved, 1e-4);
+    assert_close(&predictions(&format_1("link_model.bpk"), "friends"), &links, 1e-4);
+    assert_close(&predictions(&format_1("position_model.bpk"), "friends"), &places, 1e-4);
+
+    let (folder, tables) =
+        (tempfile::tempdir().unwrap(), GraphTables::read(format_1("tables")).unwrap());
+    std::fs::create_dir(folder.path().join("checkpoints")).unwrap();
+    for file in ["run.json", "checkpoints/network-1.checkpoint"] {
+        std::fs::copy(format_1("run").join(file), folder.path().join(file)).unwrap();
+    }
+    let longer = Experiment { epochs: Some(6), ..Experiment::default() };
+    longer.resume(&tables, &cpu(), &Destination::at(folder.path())).unwrap();
+    assert_close(&predictions(folder.path(), "tables"), &resumed, 1e-3);
+
+    let config = Some(Config::read(format_1("run/architecture.toml")).unwrap());
+    let again = Experiment { targets: vec!["y".into()], config, ..longer };
+    again.run(&tables, &cpu(), &Destination::at(folder.path().join("again"))).unwrap();
+    assert_close(&predictions(&folder.path().join("again"), "tables"), &resumed, 1e-3);
+}
+
+#[test]
+fn a_file_that_asks_for_more_weights_than_it_has_is_refused_before_they_are_made() {
+    let (folder, mut bytes) =
+        (tempfile::tempdir().unwrap(), std::fs::read(format_1("run/model.bpk")).unwrap());
+    let (old, new) =
+        (br#""widths":[4,4],"activation":"silu","#, br#""widths":[4000000000,40000000000], "#);
+    let place = bytes.windows(old.len()).position(|bytes| bytes == old).unwrap();
+    bytes[place..][..old.len()].copy_from_slice(new);
+    std::fs::write(folder.path().join("model.bpk"), bytes).unwrap();
+    assert_error(Ensemble::load(&folder, &cpu()), &["model.bpk", "asks for more than"]);
+    assert_error(Ensemble::load(format_1("block.bpk"), &cpu()), &["knows no columns"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Reading folders of tables, and turning them into examples.
 
-use graphnets::data::{Encoding, GraphTables, Labels, Meaning, Split, Subset, Task};
+use graphnets::data::{ColumnChoice, Encoding, GraphTables, Labels, Meaning, Split, Subset, Task};
 use graphnets::prelude::*;
 use proptest::prelude::{any, proptest};
 
@@ -12,7 +12,7 @@ const GRAPHS: &str =
 const NODES: &str = "graph_id,node_id,kind,size\nb,0,O,4.5\na,0,C,0.5\na,1,O,\nc,0,N,8.5\n";
 const EDGES: &str = "graph_id,source,target,order\na,0,1,1\nb,0,0,2\n";
 
-fn read(files: &[(&str, &[u8])]) -> Result<GraphTables, DataError> {
+pub fn read(files: &[(&str, &[u8])]) -> Result<GraphTables, DataError> {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
     GraphTables::read(folder.path())
@@ -27,9 +27,9 @@ fn csv(graphs: &str, nodes: &str, edges: &str) -> Result<GraphTables, DataError>
 }
 
 fn encode(tables: &GraphTables) -> Result<(Encoding, [Vec<Example>; 3]), DataError> {
-    let labels = Labels::new(tables, Some("y"), None)?;
+    let labels = Labels::new(tables, &["y"], None)?;
     let split = Split::from_column(tables, &labels, "split", 0)?;
-    let encoding = Encoding::fit(tables, &labels, &split, &[])?;
+    let encoding = Encoding::fit(tables, &labels, &split, &ColumnChoice::default())?;
     let examples = encoding.examples(tables, &labels, &split, &Device::flex())?;
     Ok((encoding, examples))
 }
@@ -47,7 +47,7 @@ fn tables_become_examples_scaled_by_the_training_part() {
     let (encoding, [training, validation, test]) =
         encode(&csv(GRAPHS, NODES, EDGES).unwrap()).unwrap();
     assert_eq!([training.len(), validation.len(), test.len()], [2, 1, 0]);
-    assert_eq!(encoding.meaning(), &Meaning::Number { mean: 2.5, deviation: 1.0 });
+    assert_eq!(encoding.targets()[0].1, Meaning::Number { mean: 2.5, deviation: 1.0 });
     let first = training[0].graph();
     assert_eq!(first.topology().edges().collect::<Vec<_>>(), [(0, 1), (1, 0)]);
     assert_eq!(first.to_rows(Level::Edges).unwrap(), [[1.0, 0.0]; 2]);
@@ -100,7 +100,7 @@ fn faults_name_the_file_the_line_and_the_cause() {
     assert_error(nodes("a,2,\"C,1\na,3,C,1\n"), &["line 6"]);
     assert_error(seen("graph_id;y\na;1,250\nb;3\nc;4\n", NODES, EDGES), &["line 2", "thousands"]);
     assert_error(seen(&format!("{GRAPHS}a,1,test"), NODES, EDGES), &["graph `a` is listed twice"]);
-    assert_error(seen(GRAPHS, NODES, "from_node,to_node\n"), &["edges.csv", "`source`"]);
+    assert_error(seen(GRAPHS, NODES, "left,right\n"), &["edges.csv", "`source`"]);
     assert_error(seen("graph_id,z\na,1\nb,1\nc,1\n", NODES, EDGES), &["no column `y`", "`z`"]);
     assert_error(seen(GRAPHS, &NODES.replace("size", "y"), EDGES), &["`graphs.y` or `nodes.y`"]);
     assert_error(
@@ -138,12 +138,12 @@ fn one_graph() -> GraphTables {
 #[test]
 fn columns_that_would_leak_or_say_nothing_are_no_features() {
     let tables = one_graph();
-    let labels = Labels::new(&tables, Some("y"), None).unwrap();
+    let labels = Labels::new(&tables, &["y"], None).unwrap();
     let encoding = Encoding::fit(
         &tables,
         &labels,
         &Split::random(&tables, &labels, 0).unwrap(),
-        &["KIND".into()],
+        &ColumnChoice { ignored: vec!["KIND".into()], features: Vec::new() },
     )
     .unwrap();
     let roles: Vec<_> =
@@ -158,19 +158,19 @@ fn columns_that_would_leak_or_say_nothing_are_no_features() {
         "edges.kind unused: ignored",
     ];
     assert_eq!(roles, expected);
-    assert_error(Labels::new(&tables, Some("name"), None), &["too many for classes"]);
+    assert_error(Labels::new(&tables, &["name"], None), &["too many for classes"]);
     assert_error(
-        Labels::new(&tables, Some("name"), Some(Task::Regression)),
+        Labels::new(&tables, &["name"], Some(Task::Regression)),
         &["line 2", "not a plain number"],
     );
-    assert_error(Labels::new(&tables, Some("same"), None), &["nothing to learn"]);
-    assert_error(Labels::new(&tables, None, None), &["--target"]);
+    assert_error(Labels::new(&tables, &["same"], None), &["nothing to learn"]);
+    assert_error(Labels::new(&tables, &[] as &[&str], None), &["--target"]);
 }
 
 #[test]
 fn folds_test_each_row_once_and_share_out_the_classes() {
     let tables = one_graph();
-    let labels = Labels::new(&tables, Some("y"), None).unwrap();
+    let labels = Labels::new(&tables, &["y"], None).unwrap();
     let folds = Split::folds(&tables, &labels, 10, 0).unwrap();
     assert!(
         (0..60).all(|row| folds
@@ -190,7 +190,7 @@ fn folds_test_each_row_once_and_share_out_the_classes() {
     assert_error(Split::folds(&tables, &labels, 61, 0), &["61 or more", "are 60"]);
 
     let by_edge =
-        Split::random(&tables, &Labels::new(&tables, Some("kind"), None).unwrap(), 0).unwrap();
+        Split::random(&tables, &Labels::new(&tables, &["kind"], None).unwrap(), 0).unwrap();
     assert!((0..60).all(|pair| by_edge.subset(2 * pair) == by_edge.subset(2 * pair + 1)));
 }
 
@@ -207,13 +207,18 @@ fn a_tu_folder_is_read_and_checked() {
     };
     let tables = tu("1, 2\n2.0e+00, 1\n", "0\n5\n0\n5\n").unwrap();
     assert_eq!(Level::ALL.map(|level| tables.count(level)), [2, 4, 3]);
-    let labels = Labels::new(&tables, None, None).unwrap();
-    let encoding =
-        Encoding::fit(&tables, &labels, &Split::random(&tables, &labels, 0).unwrap(), &[]).unwrap();
-    assert_eq!(encoding.meaning(), &Meaning::Classes(vec!["-1".into(), "1".into()]));
+    let labels = Labels::new(&tables, &[] as &[&str], None).unwrap();
+    let encoding = Encoding::fit(
+        &tables,
+        &labels,
+        &Split::random(&tables, &labels, 0).unwrap(),
+        &ColumnChoice::default(),
+    )
+    .unwrap();
+    assert_eq!(encoding.targets()[0].1, Meaning::Classes(vec!["-1".into(), "1".into()]));
     assert_eq!(encoding.graphs(&tables, &cpu()).unwrap()[0].0.topology().edge_count(), 2);
     assert_error(tu("1, 2\n2, 5\n", ""), &["T_A.txt, line 2", "from 1 to 4"]);
-    assert_error(tu("2, 3\n", ""), &["joins two graphs"]);
+    assert_error(tu("2, 3\n", "0\n5\n0\n5\n"), &["joins two graphs"]);
     assert_error(tu("1, 2\n", "0\n"), &["T_node_labels.txt", "1 rows", "4 nodes"]);
 }
 
@@ -228,8 +233,13 @@ fn roles(
         ("nodes.csv", format!("id,{header}\n{nodes}").as_bytes()),
         ("edges.csv", b"src,dst,y\n0,1,1\n1,2,0\n"),
     ])?;
-    let labels = Labels::new(&tables, Some("nodes.y"), task)?;
-    let encoding = Encoding::fit(&tables, &labels, &Split::random(&tables, &labels, 0)?, &[])?;
+    let labels = Labels::new(&tables, &["nodes.y"], task)?;
+    let encoding = Encoding::fit(
+        &tables,
+        &labels,
+        &Split::random(&tables, &labels, 0)?,
+        &ColumnChoice::default(),
+    )?;
     Ok(encoding.roles().into_iter().map(|x| format!("{} {}", x.column, x.role)).collect())
 }
 
@@ -251,6 +261,37 @@ fn values_decide_a_role_more_than_names() {
         roles("y,number,refractive_index,fold_change,is_test,date", row, None).unwrap(),
         expected
     );
+}
+
+#[test]
+fn a_bag_of_words_is_normalised_by_row_and_features_can_be_chosen() {
+    let header: String = (0..40).map(|word| format!(",w{word:02}")).collect();
+    let row = |k: usize| {
+        (0..40).map(|word| [",0", ",1"][usize::from(word / 2 == k / 2)]).collect::<String>()
+    };
+    let rows: String = (0..40).map(|k| format!("{k},{},name {k}{}\n", k % 2, row(k))).collect();
+    let nodes = format!("id,y,name{header}\n{rows}");
+    let tables =
+        read(&[("nodes.csv", nodes.as_bytes()), ("edges.csv", b"source,target\n0,1\n")]).unwrap();
+    let labels = Labels::new(&tables, &["y"], None).unwrap();
+    let split = Split::random(&tables, &labels, 0).unwrap();
+    let encode = |features: &[&str], tables: &GraphTables| {
+        let choice = ColumnChoice {
+            ignored: Vec::new(),
+            features: features.iter().map(|&x| x.into()).collect(),
+        };
+        Ok::<_, DataError>(
+            Encoding::fit(tables, &labels, &split, &choice)?.graphs(tables, &cpu())?.remove(0).0,
+        )
+    };
+    let first = encode(&[], &tables).unwrap().to_rows(Level::Nodes).unwrap().remove(0);
+    assert_eq!((first.len(), &first[..3]), (40, &[0.5, 0.5, 0.0][..]));
+    assert_eq!(encode(&["w0*,name"], &tables).unwrap().widths().nodes, Some(10 + 40));
+    assert_error(encode(&["y"], &tables), &["is a target"]);
+
+    let directed = encode(&[], &tables.clone().into_directed()).unwrap();
+    assert_eq!(directed.topology().edges().collect::<Vec<_>>(), [(0, 1), (1, 0)]);
+    assert_eq!(directed.to_rows(Level::Edges).unwrap(), [[1.0, 0.0], [0.0, 1.0]]);
 }
 
 #[test]
@@ -282,8 +323,45 @@ fn quotes_and_the_names_of_the_ends_never_lose_an_edge() {
     assert_error(edges("src,dst,source,target\n0,1,1,2\n"), &["exactly one of these pairs"]);
 }
 
+#[test]
+fn a_large_table_is_read_in_pieces_without_losing_a_row_or_its_line() {
+    let row = |k: usize| match k % 50_000 {
+        0 => format!("{k},n{k},\"two\nlines\"\n"),
+        _ => format!("{k},{},\n", k + 1),
+    };
+    let edges: String =
+        ["source,target,note\n".into()].into_iter().chain((0..300_000).map(row)).collect();
+    let tables = read(&[("edges.csv", edges.as_bytes())]).unwrap();
+    assert!(
+        tables
+            .edges()
+            .map(|(from, _)| tables.node_id(from).parse::<usize>().unwrap())
+            .eq(0..300_000)
+    );
+    assert_error(
+        read(&[("edges.csv", format!("{edges}1,2,3,4\n").as_bytes())]),
+        &["line 300008", "4 cells"],
+    );
+}
+
 proptest! {
     #![proptest_config(seeded(400))]
+
+    #[test]
+    fn damaged_tu_numbers_give_edges_within_their_graphs_or_an_error(seed in any::<u64>()) {
+        let mut rng = Generator::seed_from_u64(seed);
+        let cells = ["1", "2", "1", "2", "3", "1.0", "0", "-1", "1e30", "4294967297", "x"];
+        let [a, b, c, from, to] = [(); 5].map(|()| cells[rng.random_range(0..cells.len())]);
+        let files = [("T_graph_indicator.txt", format!("{a}\n{b}\n{c}\n")), ("T_A.txt", format!("{from}, {to}\n"))];
+        let number = |cell: &str| cell.parse::<f64>().unwrap() as usize - 1;
+        match read(&files.each_ref().map(|(name, text)| (*name, text.as_bytes()))) {
+            Ok(tables) => {
+                assert!(tables.edges().eq([(number(from), number(to))]));
+                assert_eq!(number([a, b, c][number(from)]), number([a, b, c][number(to)]));
+            }
+            Err(error) => assert!(error.to_string().contains(".txt, line "), "{error}"),
+        }
+    }
 
     #[test]
     fn damaged_tables_give_finite_examples_or_an_error(seed in any::<u64>()) {

@@ -62,6 +62,28 @@ fn one_loop_learns_edge_node_and_graph_targets() {
 }
 
 #[test]
+fn a_run_goes_on_from_its_checkpoint_as_if_it_had_not_stopped() {
+    on_every_path(|device| {
+        let folder = tempfile::tempdir().unwrap();
+        let fit = |trainer: &Trainer| {
+            trainer.fit(
+                ring_model(0.2, device),
+                &Generated::new(40, 0, ring),
+                &Generated::new(8, 1, ring),
+            )
+        };
+        let plain = Trainer::new().with_epochs(5);
+        let saving = plain.clone().with_checkpoint(folder.path().join("state"));
+        assert_eq!(fit(&saving.clone().with_last_epoch(2)).unwrap().history.len(), 2);
+        let [whole, resumed] = [&plain, &saving].map(|trainer| fit(trainer).unwrap());
+        assert_eq!(weight_values(&resumed.model), weight_values(&whole.model));
+        assert_eq!((&resumed.history, &resumed.losses), (&whole.history, &whole.losses));
+        assert_eq!(fit(&saving.clone().with_last_epoch(1)).unwrap().history, whole.history);
+        assert_error(fit(&saving.with_seed(1)), &["state", "other training settings"]);
+    });
+}
+
+#[test]
 fn a_run_with_dropout_repeats_to_the_bit_on_any_threads() {
     let run = |threads, seed| {
         let trainer = Trainer::new().with_epochs(2).with_batch_size(400).with_seed(seed);

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use graphnets_data::{DataError, Table};
+use graphnets_data::{DataError, Table, is_among, is_missing_number};
 
 use super::vectors::{read_vectors, vector_lines};
-use super::{CATEGORY, NAME_COLUMNS, column_named, is_among, is_number, name_column};
+use super::{CATEGORY, NAME_COLUMNS, column_named, is_number, name_column};
 use crate::{Entities, Judge, NamedPair, RelationError};
 
 /// Files with a vector for each entity.
@@ -138,9 +138,7 @@ fn is_header(cells: &[&str]) -> bool {
         cells[1..].iter().zip(start..).all(|(cell, number)| *cell == number.to_string())
     };
     let is_word = |cell: &&str| {
-        cell.contains(char::is_alphabetic)
-            && !is_number(cell)
-            && !is_among(cell, &["na", "n/a", "#n/a", "null", "none"])
+        cell.contains(char::is_alphabetic) && !is_number(cell) && !is_missing_number(cell)
     };
     let heads_names = cells[0].is_empty() || is_among(cells[0], NAME_COLUMNS);
     cells[1..].iter().any(is_word)

@@ -7,7 +7,7 @@ mod vectors;
 
 use std::path::{Path, PathBuf};
 
-use graphnets_data::{DataError, Table};
+use graphnets_data::{DataError, Table, read_number};
 
 use crate::{Evidence, NamedPair, RelationError, Scale};
 pub use features::FeatureFiles;
@@ -117,11 +117,7 @@ fn name_column(table: &Table) -> usize {
 }
 
 fn is_number(cell: &str) -> bool {
-    cell.replace(',', ".").parse::<f64>().is_ok()
-}
-
-fn is_among(cell: &str, names: &[&str]) -> bool {
-    names.iter().any(|name| name.eq_ignore_ascii_case(cell))
+    read_number(cell).is_some()
 }
 
 fn column_named(table: &Table, name: &str) -> Result<usize, DataError> {

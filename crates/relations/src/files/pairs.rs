@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use graphnets_data::{DataError, Table};
+use graphnets_data::{DataError, Table, is_among};
 
-use super::{FeatureFiles, is_among, is_number, text_in};
+use super::{FeatureFiles, is_number, text_in};
 use crate::{NamedPair, RelationError, Triples};
 
 const FIRST: &[&str] =
