@@ -108,7 +108,7 @@ fn faults_name_the_file_the_line_and_the_cause() {
         &["`split`", "`train` in no row"],
     );
     assert_error(
-        read(&[("nodes.csv", b"id\n\xff\n"), ("edges.csv", b"")]),
+        read(&[("nodes.csv", b"id\n\xff\n"), ("edges.csv", b"source,target\n")]),
         &["nodes.csv", "UTF-8"],
     );
     assert_error(seen(&format!("{GRAPHS}Total,14.25,"), NODES, EDGES), &["line 7", "totals"]);
