@@ -43,7 +43,7 @@ impl Labels {
     /// A name that ends in `*` stands for all that start so.
     ///
     /// Unless `task` says otherwise, text means classes, and so do whole numbers that take up to
-    /// 16 values, or whose column has `label`, `class` or `category` in its name.
+    /// 16 values, or whose column's name ends in `label`, `class` or `category`.
     pub fn new(
         tables: &GraphTables,
         columns: &[impl AsRef<str>],
@@ -86,6 +86,21 @@ impl Labels {
     /// Whether edges, nodes or graphs have the answers.
     pub fn level(&self) -> Level {
         self.level
+    }
+
+    /// The share of the commonest class among these rows, if there is one target, of classes.
+    pub fn majority(&self, rows: &[usize]) -> Option<f64> {
+        let [column] = &self.columns[..] else { return None };
+        let mut counts = vec![0u32; if self.links { 0 } else { column.classes.len() }];
+        for answer in rows.iter().map(|&row| column.answers[row]).filter(|x| !x.is_nan()) {
+            *counts.get_mut(answer as usize)? += 1;
+        }
+        let total: u32 = counts.iter().sum();
+        counts
+            .into_iter()
+            .max()
+            .filter(|_| total > 0)
+            .map(|most| f64::from(most) / f64::from(total))
     }
 
     pub(crate) fn rows(&self) -> usize {

@@ -13,6 +13,7 @@ mod meaning;
 mod predictions;
 mod read;
 mod split;
+mod split_column;
 mod structure;
 mod summary;
 mod table;

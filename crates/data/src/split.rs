@@ -6,8 +6,6 @@ use graphnets_graph::Level;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
-use crate::encoding::names_subsets;
-use crate::tables::Located;
 use crate::{DataError, Generator, GraphTables, Labels};
 
 /// With this many graphs or more, node and edge targets are split graph by graph.
@@ -31,7 +29,7 @@ impl Subset {
         match cell.to_lowercase().as_str() {
             "train" | "training" => Some(Self::Train),
             "val" | "valid" | "validation" | "dev" => Some(Self::Validation),
-            "test" | "testing" => Some(Self::Test),
+            "test" | "testing" | "holdout" => Some(Self::Test),
             _ => None,
         }
     }
@@ -40,65 +38,25 @@ impl Subset {
 /// For each row of the [`Labels`], its subset. A row without an answer is in none.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Split {
-    subsets: Vec<Option<Subset>>,
+    pub(crate) subsets: Vec<Option<Subset>>,
     /// The full name of the column that it follows.
     pub(crate) column: Option<String>,
 }
 
 impl Split {
-    /// The column that says `train` and `test` for these labels, if there is exactly one that is not
-    /// among the `ignored`.
-    pub fn only_column(
+    /// Holds out a tenth of the training rows for validation, unless some rows are for that.
+    pub(crate) fn with_validation(
+        mut self,
         tables: &GraphTables,
         labels: &Labels,
-        ignored: &[String],
-    ) -> Result<Option<String>, DataError> {
-        let ignored = tables.select(ignored)?;
-        let splits = |x: &Located| {
-            (x.level == labels.level || (x.level == Level::Globals && !labels.links))
-                && names_subsets(x.column)
-                && !labels.columns.iter().any(|label| x.column.is_named(&label.name))
-                && !ignored.iter().any(|other| other.is(x))
-        };
-        let found: Vec<_> = tables.columns().filter(splits).collect();
-        Ok((found.len() == 1).then(|| found[0].full_name()))
-    }
-
-    /// Follows a column that says `train`, `val` or `valid`, and `test`. Other rows are in no
-    /// subset. If none is for validation, the seed picks a tenth of the training rows for that.
-    pub fn from_column(
-        tables: &GraphTables,
-        labels: &Labels,
-        name: &str,
         seed: u64,
     ) -> Result<Self, DataError> {
-        let located =
-            tables.column(name).or_else(|x| tables.column(&format!("split_{name}")).or(Err(x)))?;
-        let unsuitable = |cause: String| DataError::UnsuitableColumn { name: name.into(), cause };
-        if located.level != labels.level && located.level != Level::Globals {
-            return Err(unsuitable(format!(
-                "is not in the table of `{}`, so it cannot split it",
-                labels.columns[0].name
-            )));
-        }
-        let graphs = tables.graphs(labels.level).ids();
-        let subset = |row: usize| {
-            let place = if located.level == labels.level { row } else { graphs[row] as usize };
-            Subset::from_cell(located.column.cell(place)).filter(|_| labels.has_answer(row))
-        };
-        let mut split = Self {
-            subsets: (0..graphs.len()).map(subset).collect(),
-            column: Some(located.full_name()),
-        };
-        if split.rows(Subset::Train).is_empty() {
-            return Err(unsuitable("says `train` in no row that has a target".into()));
-        }
-        if split.rows(Subset::Validation).is_empty() {
-            let items = shuffled_items(tables, labels, &split.rows(Subset::Train), seed);
+        if self.rows(Subset::Validation).is_empty() {
+            let items = shuffled_items(tables, labels, &self.rows(Subset::Train), seed);
             require_items("training with validation", 2, &items)?;
-            split.hold_out(&items.iter().collect::<Vec<_>>());
+            self.hold_out(&items.iter().collect::<Vec<_>>());
         }
-        Ok(split)
+        Ok(self)
     }
 
     /// A tenth for the test, a tenth of the rest for validation, and the rest for training.

@@ -70,7 +70,7 @@ impl NetworkDrawing {
             {
                 let centred = Pos::new(HPos::Center, VPos::Bottom);
                 canvas.draw(&Text::new(
-                    name.as_str(),
+                    shortened(name),
                     pixel([x, y - 8.0]),
                     TextStyle::from((FONT, 15)).pos(centred),
                 ))?;
@@ -81,7 +81,7 @@ impl NetworkDrawing {
                 let x = side as i32 + 150;
                 canvas.draw(&Circle::new((x, y), 6, colour.filled()))?;
                 canvas.draw(&Text::new(
-                    if name.is_empty() { "missing" } else { name },
+                    shortened(if name.is_empty() { "missing" } else { name }),
                     (x + 14, y - 6),
                     (FONT, 17),
                 ))
@@ -97,6 +97,15 @@ impl NetworkDrawing {
         let mut groups: Vec<_> = names.chunk_by(|a, b| a == b).collect();
         groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
         groups.iter().map(|group| group[0]).collect()
+    }
+}
+
+/// A longer name would run into its neighbours, or off the page.
+fn shortened(name: &str) -> String {
+    const MOST_CHARACTERS: usize = 16;
+    match name.chars().count() > MOST_CHARACTERS {
+        true => name.chars().take(MOST_CHARACTERS - 1).chain(['…']).collect(),
+        false => name.into(),
     }
 }
 

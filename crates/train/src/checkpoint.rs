@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model_file::{Opened, damaged};
 use crate::scores::{device_of, tally};
-use crate::{Epoch, TrainError, Trained, save_described};
+use crate::{Criterion, Epoch, TrainError, Trained, save_described};
 
 const KIND: &str = "checkpoint";
 
@@ -69,6 +69,7 @@ impl<M: GraphNetwork> Progress<M> {
         &mut self,
         losses: Vec<f64>,
         validation: &[Example],
+        criterion: Criterion,
     ) -> Result<Epoch, TrainError> {
         if losses.is_empty() {
             return Err(TrainError::NoTargets);
@@ -80,7 +81,7 @@ impl<M: GraphNetwork> Progress<M> {
             validation: scores.transpose()?,
         };
         self.trained.losses.extend(losses);
-        self.trained.record(epoch, &self.model);
+        self.trained.record(epoch, &self.model, criterion);
         Ok(epoch)
     }
 

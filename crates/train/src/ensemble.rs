@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use burn::tensor::Device;
 use graphnets_data::{GraphTables, Predictions};
-use graphnets_report::Destination;
+use graphnets_report::{Destination, OutputFolder};
 
+use crate::experiment::{RECORD, remove};
 use crate::{FileError, TableModel, TrainError};
 
 /// The one model of a run, or those of its folds, whose answers are averaged.
@@ -28,10 +29,9 @@ impl Ensemble {
     pub fn load(path: impl AsRef<Path>, device: &Device) -> Result<Self, FileError> {
         let path = path.as_ref();
         let only = if path.is_dir() { path.join(model_name(None)) } else { path.into() };
-        let folds =
-            (0..).map(|fold| path.join(model_name(Some(fold)))).take_while(|file| file.exists());
-        let files: Vec<_> =
-            if only.exists() || !path.exists() { vec![only] } else { folds.collect() };
+        let is_alone = only.exists() || !path.is_dir();
+        let files =
+            if is_alone { vec![only] } else { OutputFolder::at(path)?.find(is_model_name)? };
         if files.is_empty() {
             let cause =
                 "it holds no `model.bpk`; if training was cut short, finish it with `--resume`";
@@ -57,7 +57,10 @@ impl Ensemble {
 
     /// Saves a model as that of a new folder, which [`load`](Self::load) takes. Gives its path.
     pub fn save_only(model: &TableModel, destination: &Destination) -> Result<PathBuf, FileError> {
-        let path = destination.open("import", is_model_name)?.path().join(model_name(None));
+        let folder = destination.open("import", |name| is_model_name(name) || name == RECORD)?;
+        // An earlier run there must not be resumed over this model.
+        remove(folder.find(|name| name == RECORD)?)?;
+        let path = folder.path().join(model_name(None));
         model.save(&path).map(|()| path)
     }
 

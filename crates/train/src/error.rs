@@ -1,6 +1,6 @@
 //! Why training or scoring failed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use graphnets_blocks::ModelError;
 use graphnets_data::DataError;
@@ -48,7 +48,7 @@ pub enum TrainError {
     Diverged { epoch: usize },
     /// The loss on examples that are only scored is NaN or infinite.
     #[error(
-        "the {0} loss on the validation or test data is not finite; look for NaN or huge values there"
+        "the {0} loss on the validation or test data is not finite; look for NaN or huge values there, or lower the learning rate"
     )]
     ScoreNotFinite(Level),
     /// A config, or the record of a run, cannot be used.
@@ -69,6 +69,13 @@ pub enum TrainError {
 }
 
 impl TrainError {
+    /// Refuses a config or a record of another version than `known`.
+    pub(crate) fn check_version(path: &Path, found: Option<u64>, known: u64) -> Result<(), Self> {
+        let Some(found) = found.filter(|&found| found != known) else { return Ok(()) };
+        let cause = format!("it has version {found}, but this graphnets reads version {known}");
+        Err(Self::Config { path: path.into(), cause })
+    }
+
     /// Gives the first rule that does not hold.
     pub(crate) fn check_rules(
         rules: impl IntoIterator<Item = (bool, &'static str)>,

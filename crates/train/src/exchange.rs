@@ -51,6 +51,19 @@ pub fn import_safetensors<M: Module>(model: M, path: impl AsRef<Path>) -> Result
         .map_err(|x| FileError::NotSafetensors { path: path.into(), cause: x.to_string() })?;
     let fill = || -> Fallible<M> {
         let mut tensors = Vec::new();
+        for own in named_tensors(&model)? {
+            let (name, needed) = (&own.name, own.shape.to_vec());
+            let view = file.tensor(name).map_err(|_| format!("there is no tensor `{name}`"))?;
+            if view.shape() != needed {
+                let hint =
+                    if view.shape().iter().rev().eq(&needed) { "; transpose it" } else { "" };
+                return Err(format!(
+                    "`{name}` has the shape {:?}, and not {needed:?}{hint}",
+                    view.shape()
+                )
+                .into());
+            }
+        }
         for (name, view) in file.iter() {
             let refuse = |cause: Cow<str>| format!("`{name}` holds {cause}");
             let float = FLOATS.iter().find(|float| float.1 == view.dtype());

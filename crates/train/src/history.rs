@@ -6,7 +6,7 @@ use burn::module::Module;
 use graphnets_report::{LineChart, Picture, ReportError};
 use serde::{Deserialize, Serialize};
 
-use crate::Scores;
+use crate::{Criterion, Scores};
 
 /// The figures of one epoch.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -57,9 +57,10 @@ impl<M: Module> Trained<M> {
         chart.draw()
     }
 
-    pub(crate) fn record(&mut self, epoch: Epoch, model: &M) {
+    pub(crate) fn record(&mut self, epoch: Epoch, model: &M, criterion: Criterion) {
         let best = self.history.get(self.best_epoch).and_then(|best| best.validation);
-        if epoch.validation.zip(best).is_none_or(|(scores, best)| scores.is_better_than(&best)) {
+        if epoch.validation.zip(best).is_none_or(|(scores, best)| criterion.prefers(&scores, &best))
+        {
             (self.model, self.best_epoch) = (model.valid(), self.history.len());
         }
         self.history.push(epoch);

@@ -29,6 +29,6 @@ pub use model_file::{
 };
 pub use runs::each_run;
 pub use schedule::Schedule;
-pub use scores::{Metric, Scores, evaluate};
+pub use scores::{Criterion, Metric, Scores, evaluate};
 pub use table_model::TableModel;
 pub use trainer::Trainer;

@@ -8,6 +8,7 @@ use burn::module::Module;
 use burn::store::ModuleRecord;
 use burn::tensor::{Bytes, DType, Device};
 use burn_pack::{Reader, Writer};
+use flate2::Crc;
 use graphnets_blocks::{Configured, Init, ModelError};
 use graphnets_graph::Widths;
 use graphnets_report::ReportError;
@@ -16,6 +17,7 @@ use serde::de::DeserializeOwned;
 
 const VERSION_KEY: &str = "graphnets_format";
 const VERSION: &str = "1";
+const CHECKSUM_KEY: &str = "checksum";
 const MOST_JSON: usize = burn_pack::MAX_METADATA_SIZE as usize / 10 * 9;
 
 /// Why a model could not be saved or loaded.
@@ -143,20 +145,37 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, FileError> {
 
 pub(crate) fn write(path: &Path, model: &impl Module, fields: Fields) -> Result<(), FileError> {
     let write = || -> Result<(), Box<dyn std::error::Error>> {
-        let tensors = named_tensors(model)?;
-        let mut writer =
-            Writer::new(tensors).auto_extension(false).with_metadata(VERSION_KEY, VERSION);
+        let (tensors, mut metadata) =
+            (named_tensors(model)?, BTreeMap::from([(VERSION_KEY.to_owned(), VERSION.to_owned())]));
         for (key, json) in fields {
             let json = json?;
             // burn would write more than it reads.
             if json.len() > MOST_JSON {
                 return Err(format!("its {key} has more than {} MiB", MOST_JSON >> 20).into());
             }
-            writer = writer.with_metadata(key, &json);
+            metadata.insert(key.into(), json);
         }
+        metadata.insert(CHECKSUM_KEY.into(), checksum(&metadata, &tensors)?);
+        let writer = Writer::new(tensors).auto_extension(false);
+        let writer =
+            metadata.iter().fold(writer, |writer, (key, value)| writer.with_metadata(key, value));
         Ok(writer.write_to_file(path)?)
     };
     write().map_err(|cause| FileError::Write { path: path.into(), cause: cause.to_string() })
+}
+
+/// The CRC-32 of the metadata and of the weights.
+fn checksum(
+    metadata: &BTreeMap<String, String>,
+    tensors: &[burn_pack::Tensor],
+) -> Result<String, burn_pack::Error> {
+    let (mut crc, mut tensors) = (Crc::new(), Vec::from_iter(tensors));
+    metadata.values().for_each(|value| crc.update(value.as_bytes()));
+    tensors.sort_by_key(|tensor| &tensor.name);
+    for tensor in tensors {
+        crc.update(&tensor.to_bytes()?);
+    }
+    Ok(crc.sum().to_string())
 }
 
 /// A model file of a version that we read.
@@ -172,7 +191,7 @@ impl<'a> Opened<'a> {
     pub fn new(path: &'a Path) -> Result<Self, FileError> {
         let bytes = Bytes::from_bytes_vec(read_file(path)?);
         let reader = Reader::from_bytes(bytes.clone()).map_err(|x| damaged(path, x))?;
-        let fields = reader.metadata().clone();
+        let mut fields = reader.metadata().clone();
         match fields.get(VERSION_KEY) {
             None => return Err(damaged(path, "it has no format version")),
             Some(found) if found != VERSION => {
@@ -180,8 +199,14 @@ impl<'a> Opened<'a> {
             }
             Some(_) => {}
         }
-        let mut sizes = Vec::new();
-        for tensor in reader.into_tensors().map_err(|x| damaged(path, x))? {
+        let (tensors, mut sizes) =
+            (reader.into_tensors().map_err(|x| damaged(path, x))?, Vec::new());
+        if let Some(saved) = fields.remove(CHECKSUM_KEY)
+            && saved != checksum(&fields, &tensors).map_err(|x| damaged(path, x))?
+        {
+            return Err(damaged(path, "its checksum shows that it has changed since it was saved"));
+        }
+        for tensor in tensors {
             let count = tensor.shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
             if matches!(tensor.dtype, DType::QFloat(_))
                 || count.saturating_mul(tensor.dtype.size()) != tensor.byte_len()

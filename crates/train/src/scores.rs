@@ -79,12 +79,23 @@ pub struct Scores {
     pub solved: Option<f64>,
 }
 
-impl Scores {
-    /// The metrics decide, and the loss breaks ties.
-    pub(crate) fn is_better_than(&self, other: &Self) -> bool {
-        let rank =
-            |x: &Self| (x.metrics.iter().map(|(_, metric)| metric.error()).sum::<f64>(), x.loss);
-        rank(self) < rank(other)
+/// What makes one model's validation scores better than another's.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Criterion {
+    /// The metrics, with the loss to break ties.
+    #[default]
+    Metric,
+    /// The loss. Where one class is rare, accuracy would favour a model that never gives it.
+    Loss,
+}
+
+impl Criterion {
+    pub(crate) fn prefers(self, new: &Scores, old: &Scores) -> bool {
+        let errors = |x: &Scores| x.metrics.iter().map(|(_, metric)| metric.error()).sum::<f64>();
+        let rank = |x: &Scores| (if self == Self::Metric { errors(x) } else { 0.0 }, x.loss);
+        rank(new) < rank(old)
     }
 }
 

@@ -18,7 +18,7 @@ use rand::seq::SliceRandom;
 use crate::checkpoint::Progress;
 use crate::penalty::add_penalty;
 use crate::scores::{answer, batches, input_on};
-use crate::{Schedule, TrainError, Trained, clip_global_norm, loss};
+use crate::{Criterion, Schedule, TrainError, Trained, clip_global_norm, loss};
 
 /// The least time between two checkpoints.
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
@@ -38,6 +38,7 @@ pub struct Trainer {
     clip_norm: Option<f64>,
     weight_penalty: f64,
     patience: Option<usize>,
+    criterion: Criterion,
     /// Without one, it is `FusedAdam`.
     optimizer: Option<ModuleOptimizer>,
     seed: u64,
@@ -57,6 +58,7 @@ impl Default for Trainer {
             clip_norm: Some(1.0),
             weight_penalty: 0.0,
             patience: None,
+            criterion: Criterion::Metric,
             optimizer: None,
             seed: 0,
             progress: Some(MultiProgress::new()),
@@ -118,6 +120,11 @@ impl Trainer {
         Self { patience: Some(patience), ..self }
     }
 
+    /// Sets what makes one epoch better than another.
+    pub fn with_criterion(self, criterion: Criterion) -> Self {
+        Self { criterion, ..self }
+    }
+
     /// Uses any of burn's optimisers, such as `AdamWConfig::new().init()`.
     pub fn with_optimizer(self, optimizer: impl Into<ModuleOptimizer>) -> Self {
         Self { optimizer: Some(optimizer.into()), ..self }
@@ -177,7 +184,7 @@ impl Trainer {
                 }
                 bar.inc(1);
             }
-            let record = progress.end_epoch(losses, &validation)?;
+            let record = progress.end_epoch(losses, &validation, self.criterion)?;
             bar.set_message(format!("epoch {}: {record}", epoch + 1));
             let ends = epoch + 1 == last || self.has_stalled(&progress.trained);
             if let Some(path) =
@@ -200,7 +207,7 @@ impl Trainer {
         serde_json::json!({
             "examples": examples, "epochs": self.epochs, "batch_size": self.batch_size,
             "learning_rate": self.learning_rate, "schedule": self.schedule, "clip_norm": self.clip_norm,
-            "weight_penalty": self.weight_penalty, "seed": self.seed,
+            "weight_penalty": self.weight_penalty, "criterion": self.criterion, "seed": self.seed,
         })
     }
 

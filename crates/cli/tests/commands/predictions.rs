@@ -111,6 +111,30 @@ fn few_labels_get_a_gcn_that_beats_the_baseline() {
 }
 
 #[test]
+fn where_edges_mislead_the_baseline_is_kept_and_predicts_as_it_scored() {
+    let (folder, mut rng) = (communities(), Generator::seed_from_u64(1));
+    let rows: Vec<[f64; 4]> = (0..240).map(|_| rng.random()).collect();
+    let truth = |[a, b, _, noise]: [f64; 4]| 3.0 * a + b + 0.5 * noise;
+    let line = |(id, &row @ [a, b, c, _]): (usize, &[f64; 4])| {
+        format!("{id},{a},{b},{c},{},{}\n", truth(row), ["test", "val", "train", "train"][id % 4])
+    };
+    let nodes: String = rows.iter().enumerate().map(line).collect();
+    std::fs::write(folder.path().join("nodes.csv"), format!("id,a,b,c,y,split\n{nodes}")).unwrap();
+    let report = json(folder.path(), "train . --target y --out run");
+    assert!(
+        report["test"] == report["baseline"]
+            && report["warnings"][0].as_str().unwrap().contains("was kept"),
+        "{report}"
+    );
+    let predicted = printed(folder.path(), "predict run .");
+    let predicted =
+        predicted.lines().skip(1).map(|x| x.split_once(',').unwrap().1.parse::<f64>().unwrap());
+    let squares =
+        predicted.zip(rows).step_by(4).map(|(predicted, row)| (predicted - truth(row)).powi(2));
+    assert!(((squares.sum::<f64>() / 60.0).sqrt() - number(&report["test"])).abs() < 1e-4);
+}
+
+#[test]
 fn a_model_of_links_judges_pairs_and_suggests_new_ones() {
     let folder = communities();
     let report = json(folder.path(), "train . --task link --ignore group --epochs 20 --out run");

@@ -50,6 +50,13 @@ fn an_earlier_run_is_replaced_only_on_request_and_resumed_only_as_it_was() {
         let message = failure(path, arguments);
         assert!(message.contains(phrase) && model(path, "run") == before, "{message}");
     }
+    std::fs::write(path.join("run/architecture.toml"), "# mine").unwrap();
+    json(path, "train . --resume run");
+    assert_eq!(std::fs::read(path.join("run/architecture.toml")).unwrap(), b"# mine");
+    std::fs::remove_dir_all(path.join("run/checkpoints")).unwrap();
+    assert!(
+        failure(path, "train . --resume run --epochs 2").contains("model.bpk is there already")
+    );
     std::fs::write(path.join("run/notes.txt"), "mine").unwrap();
     json(path, "train . --target score --epochs 1 --folds 2 --out run --overwrite");
     assert!(!path.join("run/model.bpk").exists() && path.join("run/notes.txt").exists());

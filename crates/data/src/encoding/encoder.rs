@@ -129,7 +129,7 @@ impl<'a> Encoder<'a> {
     pub fn surprises(&self) -> Vec<String> {
         let mut notes = Vec::new();
         for (level, columns) in Level::ALL.into_iter().zip(&self.columns) {
-            for Prepared { column, cells, .. } in columns {
+            for Prepared { column, cells, feature, .. } in columns {
                 let rows = |kind| match cells.contains(&kind) {
                     true => column.codes().iter().filter(|&&x| cells[x as usize] == kind).count(),
                     false => 0,
@@ -143,6 +143,19 @@ impl<'a> Encoder<'a> {
                     let (name, rows, unseen) = (name(), in_rows(count), first_names(&unseen, 5));
                     notes.push(format!(
                         "{name} has an unseen category {rows}, which is taken as missing: {unseen}"
+                    ));
+                }
+                // No more than a hundredth of the training rows can lie so far out.
+                let is_far = |cell: &Encoded| matches!((feature, cell), (Feature::Number { .. }, Encoded::Value(0, x)) if x.abs() > 10.0);
+                let far = column.codes().iter().filter(|&&code| is_far(&cells[code as usize]));
+                if cells.iter().any(is_far)
+                    && let count = far.count()
+                    && 4 * count > column.rows()
+                {
+                    notes.push(format!(
+                        "{} is far outside its training values {}; is it in other units?",
+                        name(),
+                        in_rows(count)
                     ));
                 }
                 if let count @ 1.. = rows(Encoded::Missing) {

@@ -1,11 +1,12 @@
 //! How one column becomes numbers that a model can read.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::roles::words;
-use crate::table::{Column, Content, FEW, FastMap, Fault};
+use crate::table::{Column, Content, FEW, FastMap, Fault, with_plain_spaces};
 
 /// The most categories of one column. Rarer ones count as unseen.
 const MOST_CATEGORIES: usize = 256;
@@ -60,13 +61,19 @@ pub(crate) fn sorted_distinct(values: impl Iterator<Item = f64>) -> Vec<f64> {
 
 /// Whether distinct numbers are more likely to name things than to measure them.
 pub(crate) fn are_codes(column: &Column, distinct: &[f64]) -> bool {
-    let named = || words(column).iter().any(|x| ["label", "class", "category"].contains(&&**x));
+    let says_little = |word: &String| {
+        ["id", "code", "index", "idx"].contains(&&**word) || word.parse::<u32>().is_ok()
+    };
+    let last_word = || words(column).into_iter().rfind(|word| !says_little(word));
+    let named =
+        || last_word().is_some_and(|x| ["label", "labels", "class", "category"].contains(&&*x));
     distinct.iter().all(|value| value.fract() == 0.0)
         && (distinct.len() <= FEW || column.coded || named())
 }
 
-/// The share of these rows that are not 0, if the column can be a word's presence, count or weight.
-pub(super) fn word_density(column: &Column, rows: &[usize]) -> Option<f64> {
+/// The share of these rows that are not 0, if the column can be a word's presence, count or weight,
+/// and whether it is only 0 and 1.
+pub(super) fn word_density(column: &Column, rows: &[usize]) -> Option<(f64, bool)> {
     let Ok(Content::Numbers(numbers)) = column.content() else { return None };
     let fits =
         |x: f64| (0.0..=1.0).contains(&x) || (x.fract() == 0.0 && (0.0..=255.0).contains(&x));
@@ -76,7 +83,7 @@ pub(super) fn word_density(column: &Column, rows: &[usize]) -> Option<f64> {
         (filled, binary) = (filled + 1, binary && number == 1.0);
     }
     let density = f64::from(filled) / rows.len() as f64;
-    (density < if binary { 0.5 } else { 0.25 }).then_some(density)
+    (density < if binary { 0.5 } else { 0.25 }).then_some((density, binary))
 }
 
 impl Feature {
@@ -91,9 +98,9 @@ impl Feature {
         let seen = || (0..counts.len()).filter(|&code| counts[code] > 0);
         Ok(match column.content()? {
             Content::Text => {
-                let mut present = FastMap::<&str, usize>::default();
+                let mut present = FastMap::<Cow<str>, usize>::default();
                 for (code, word) in seen().filter_map(|code| Some((code, column.word(code)?))) {
-                    *present.entry(word).or_default() += counts[code];
+                    *present.entry(with_plain_spaces(word)).or_default() += counts[code];
                 }
                 let (distinct, filled) = (present.len(), present.values().sum::<usize>());
                 let free = (distinct > FEW && 2 * distinct > filled)
@@ -104,7 +111,7 @@ impl Feature {
                     Err("free text")
                 } else {
                     let mut names: Vec<_> = present.into_iter().collect();
-                    names.sort_unstable_by_key(|&(name, count)| (std::cmp::Reverse(count), name));
+                    names.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
                     names.truncate(MOST_CATEGORIES);
                     names.sort_unstable();
                     Ok(Self::Categories(names.into_iter().map(|(name, _)| name.into()).collect()))
@@ -156,7 +163,11 @@ impl Feature {
                     exact.get(word).or_else(|| lower.get(&word.to_lowercase())).copied()
                 };
                 let words = (0..column.distinct().len()).map(|code| column.word(code));
-                Ok(words.map(|word| word.map_or(Encoded::Missing, |x| one_hot(place(x)))).collect())
+                Ok(words
+                    .map(|word| {
+                        word.map_or(Encoded::Missing, |x| one_hot(place(&with_plain_spaces(x))))
+                    })
+                    .collect())
             }
             Self::Codes(ref codes) => {
                 of_numbers(Encoded::Missing, &|x| one_hot(codes.iter().position(|&code| code == x)))

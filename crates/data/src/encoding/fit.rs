@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Encoding;
 use super::feature::{Feature, Rows, word_density};
+use super::measured::Degrees;
 use super::roles::{is_id, is_split};
 use crate::tables::Located;
 use crate::{DataError, GraphTables, Labels, Split, Subset};
@@ -26,6 +27,30 @@ pub struct ColumnChoice {
     pub features: Vec<String>,
 }
 
+/// Which of a table's sparse columns are a bag of words.
+enum Bag {
+    None,
+    /// Those of 0 and 1, since the few others are likely to be something else.
+    Presences,
+    All,
+}
+
+impl Bag {
+    /// From each sparse column's density, and whether it is only 0 and 1.
+    fn among(columns: &[(f64, bool)]) -> Self {
+        let (count, filled) = (columns.len(), columns.iter().map(|x| x.0).sum::<f64>());
+        match columns.iter().filter(|(_, binary)| !binary).count() {
+            _ if count < FEWEST_WORDS || filled >= MOST_WORD_DENSITY * count as f64 => Self::None,
+            others if 10 * others < count => Self::Presences,
+            _ => Self::All,
+        }
+    }
+
+    fn takes(&self, binary: bool) -> bool {
+        matches!((self, binary), (Self::All, _) | (Self::Presences, true))
+    }
+}
+
 impl Encoding {
     /// Chooses the features, and fits them to the training part.
     ///
@@ -39,6 +64,12 @@ impl Encoding {
         choice: &ColumnChoice,
     ) -> Result<Self, DataError> {
         let training = split.rows(Subset::Train);
+        if let Some(column) =
+            labels.columns.iter().find(|x| training.iter().all(|&row| x.answers[row].is_nan()))
+        {
+            let (name, cause) = (column.name.clone(), "has no value in any training row".into());
+            return Err(DataError::UnsuitableColumn { name, cause });
+        }
         let trained = split.trained_graphs(tables, labels);
         let rows = Level::ALL.map(|level| {
             let graphs = tables.graphs(level).ids();
@@ -62,6 +93,11 @@ impl Encoding {
             }
         }
 
+        let degrees = labels.links.then(|| Degrees::new(tables));
+        let is_measured = |x: &Located| {
+            x.level == Level::Nodes
+                && degrees.as_ref().is_some_and(|degrees| degrees.explain(x.column))
+        };
         let fit = |located: &Located| {
             let (name, column) = (located.full_name(), located.column);
             let reason = match () {
@@ -75,6 +111,7 @@ impl Encoding {
                 () if column.name.is_empty() => "no name",
                 () if is_split(column) => "a split",
                 () if is_id(column) => "an id",
+                () if is_measured(located) => "measured on the edges",
                 () => "",
             };
             if !reason.is_empty() {
@@ -90,18 +127,16 @@ impl Encoding {
         let columns: Vec<_> = tables.columns().filter(|x| !is_target(x)).collect();
         let fitted: Vec<Result<_, DataError>> = columns.par_iter().map(fit).collect();
         let fitted = fitted.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let is_bag = Level::ALL.map(|level| {
+        let bags = Level::ALL.map(|level| {
             let here = columns.iter().zip(&fitted).filter(|(x, _)| x.level == level);
-            let densities: Vec<f64> = here.filter_map(|(_, (_, density))| *density).collect();
-            densities.len() >= FEWEST_WORDS
-                && densities.iter().sum::<f64>() < MOST_WORD_DENSITY * densities.len() as f64
+            Bag::among(&Vec::from_iter(here.filter_map(|(_, (_, density))| *density)))
         });
 
         let (mut features, mut unused) = (Vec::new(), Vec::new());
         for (Located { level, column, .. }, (feature, density)) in columns.into_iter().zip(fitted) {
             let name = column.name.clone();
             match feature {
-                Ok(_) if is_bag[level as usize] && density.is_some() => {
+                Ok(_) if density.is_some_and(|(_, binary)| bags[level as usize].takes(binary)) => {
                     features.push((level, name, Feature::Word))
                 }
                 Ok(feature) => features.push((level, name, feature)),

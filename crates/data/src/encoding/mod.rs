@@ -3,6 +3,7 @@
 mod encoder;
 mod feature;
 mod fit;
+mod measured;
 mod positions;
 mod roles;
 
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use encoder::Encoder;
 pub(crate) use feature::{are_codes, moments, sorted_distinct};
 pub use fit::ColumnChoice;
-pub(crate) use roles::names_subsets;
+pub(crate) use roles::{is_split, masked_subset, names_subsets};
 
 use crate::tables::full_name;
 use crate::{DataError, Example, GraphTables, Labels, Meaning, Split, Subset, Target};

@@ -25,32 +25,45 @@ pub(crate) fn names_subsets(column: &Column) -> bool {
     names(Subset::Train) && (names(Subset::Test) || names(Subset::Validation))
 }
 
-pub(super) fn is_split(column: &Column) -> bool {
-    let words = words(column);
-    let named = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["fold"] | ["cv", "fold"] | ["fold", "id"] => {
+/// The subset that a column such as `train_mask` or `is_test` marks.
+pub(crate) fn masked_subset(column: &Column) -> Option<Subset> {
+    match words(column).iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["is", subset] | [subset, "mask"] => Subset::from_cell(subset),
+        _ => None,
+    }
+}
+
+pub(crate) fn is_split(column: &Column) -> bool {
+    let named = match &*words(column).join(" ") {
+        "fold" | "cv fold" | "fold id" => {
             column.distinct().iter().all(|cell| cell.parse::<u32>().is_ok())
         }
-        ["is", subset] | [subset, "mask"] => Subset::from_cell(subset).is_some(),
-        ref words => words == ["split"],
+        name => name == "split",
     };
-    named || names_subsets(column)
+    named || masked_subset(column).is_some() || names_subsets(column)
 }
 
 /// Ids and row numbers would leak the target of a file that is sorted by it.
 pub(super) fn is_id(column: &Column) -> bool {
     let (words, distinct) = (words(column), column.distinct().len());
     let last_word = words.last().map_or("", String::as_str);
-    let unique = distinct == column.rows();
     let numbers = match column.content() {
         Ok(Content::Numbers(numbers)) => numbers,
-        _ => return matches!(last_word, "id" | "uuid") && (unique || distinct > FEW),
+        _ => {
+            return matches!(last_word, "id" | "uuid")
+                && (distinct == column.rows() || distinct > FEW);
+        }
     };
-    if numbers.iter().any(|number| number.fract() != 0.0 && !number.is_nan()) {
+    let known = || numbers.iter().copied().filter(|number| !number.is_nan());
+    if known().any(|number| number.fract() != 0.0) {
         return false;
     }
-    let in_order = numbers.is_sorted() || numbers.iter().rev().is_sorted();
-    let named = matches!(last_word, "id" | "index" | "idx" | "name" | "label")
+    let filled = column.codes().iter().filter(|&&code| !numbers[code as usize].is_nan()).count();
+    let unique = known().count() == filled && 2 * filled > column.rows();
+    let span = known().fold(f64::MIN, f64::max) - known().fold(f64::MAX, f64::min);
+    let counts = known().is_sorted() || span < 1.2 * filled as f64;
+    let named = matches!(last_word, "index" | "idx" | "name" | "label")
+        || (last_word.ends_with("id") && !matches!(last_word, "paid" | "bid"))
         || words.first().is_some_and(|word| word == "unnamed");
-    (unique && named) || (distinct > FEW && (last_word == "id" || (unique && in_order)))
+    (unique && named) || (distinct > FEW && (last_word == "id" || (unique && counts)))
 }

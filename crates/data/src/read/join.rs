@@ -80,7 +80,8 @@ pub(super) fn join(
     let ids =
         Ids { graphs: graph_ids, scoped: defining.is_some(), nodes: node_ids, ends: end_names };
     let [nodes, graphs] = [nodes, graphs].map(|x| x.into_iter().map(|x| x.table).collect());
-    let tables = [vec![edge_table], nodes, graphs];
+    let mut tables = [vec![edge_table], nodes, graphs];
+    Table::share_decimal_commas(&mut tables);
     let joined = GraphTables::new(format, tables, ids, node_graphs, ends)?;
     Ok(GraphTables { directed, ..joined })
 }

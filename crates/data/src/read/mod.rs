@@ -73,7 +73,7 @@ fn read_folder(path: &Path) -> Result<GraphTables, DataError> {
         0 | 1 => Ok(found.pop()),
         _ => Err(DataError::in_file(path, format!("holds {}; name one of them", listed(&found)))),
     };
-    if let Some(edges) = folder.table("edges") {
+    if let Some(edges) = only(folder.files(|name| name.is_table() && name.stem == "edges"))? {
         return read_file(&edges);
     } else if ogb::is_in(&folder) {
         return ogb::read(&folder);

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use super::join::{Edges, Listed, join};
 use super::names::{self, GRAPH, NODE, OWNER};
 use super::{FileName, Folder, Format, edge_list};
-use crate::table::{Column, Dialect, Opening, Table, is_among};
+use crate::table::{Column, Dialect, Opening, Table, is_among, read_number};
 use crate::text::with_text;
 use crate::{DataError, GraphTables};
 
 const EDGE_WORDS: [&str; 4] = ["edges", "links", "edgelist", "edge"];
-const NODE_WORDS: [&str; 4] = ["nodes", "vertices", "nodelist", "node"];
+const NODE_WORDS: [&str; 6] =
+    ["nodes", "vertices", "nodelist", "node_features", "node_attributes", "node"];
 const GRAPH_WORDS: [&str; 2] = ["graphs", "graph"];
 
 pub(super) fn lists_edges(stem: &str) -> bool {
@@ -64,7 +65,7 @@ pub(super) fn read_edges(path: &Path, text: &str) -> Result<(Edges, Format), Dat
     };
     let ends = take_ends(&mut table, ends)?;
     let (owners, titles) = (take(&mut table, &OWNER)?, &text[..opening.rows[header].span.start]);
-    let directed = take_directions(&mut table)
+    let directed = take_directions(&mut table)?
         .or_else(|| Some(vec![edge_list::declared_direction(titles)?; table.rows()]));
     Ok((Edges { table, ends, owners, directed }, Format::Tables))
 }
@@ -96,17 +97,31 @@ fn take_ends(table: &mut Table, [from, to]: [usize; 2]) -> Result<[Column; 2], D
     {
         return Err(table.error_in(row, "the header comes again"));
     }
+    // Any text may be an id, but R and databases write a gap among numbers so.
+    let is_gap = |id: &str| is_among(id, &["na", "n/a", "nan", "null"]);
+    let ids = || ends.iter().flat_map(|end| end.distinct().iter());
+    if let Some((end, code)) =
+        ends.iter().find_map(|x| Some((x, x.distinct().iter().position(is_gap)?)))
+        && ids().all(|id| is_gap(id) || read_number(id).is_some())
+        && !ids().all(is_gap)
+    {
+        return Err(table.fault(end.fault(code, "is missing, as all other ids are numbers")));
+    }
     Ok(ends)
 }
 
-/// Gephi's column `Type`.
-fn take_directions(edges: &mut Table) -> Option<Vec<bool>> {
-    let place = edges.find(&["type"])?;
-    let kinds = edges.columns[place].distinct().iter().map(|kind| {
-        is_among(kind, &["directed", "undirected"]).then(|| is_among(kind, &["directed"]))
-    });
-    let kinds: Vec<bool> = kinds.collect::<Option<_>>()?;
-    Some(edges.columns.remove(place).codes().iter().map(|&code| kinds[code as usize]).collect())
+/// Gephi's column `Type`. One with other words is an ordinary column.
+fn take_directions(edges: &mut Table) -> Result<Option<Vec<bool>>, DataError> {
+    let declares = |&place: &usize| {
+        let mut kinds = edges.columns[place].distinct().iter().filter(|kind| !kind.is_empty());
+        kinds.clone().any(|kind| is_among(kind, &["directed", "undirected"]))
+            && kinds.all(|kind| is_among(kind, &["directed", "undirected", "mutual"]))
+    };
+    let Some(place) = edges.find(&["type"]).filter(declares) else { return Ok(None) };
+    let column = edges.take_ids(place)?;
+    let kinds: Vec<_> =
+        column.distinct().iter().map(|kind| is_among(kind, &["directed"])).collect();
+    Ok(Some(column.codes().iter().map(|&code| kinds[code as usize]).collect()))
 }
 
 fn read_nodes(path: &Path) -> Result<Listed, DataError> {

@@ -1,5 +1,6 @@
 //! Whether the cells of a column are numbers, text or missing.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use rayon::prelude::*;
@@ -70,8 +71,13 @@ impl Column {
         let (mostly_numbers, mut spellings) = (rows(true) > 4 * rows(false), HashMap::new());
         for code in codes {
             let Some(cell) = self.word(code) else { continue };
-            let doubt = if let Some(other) = spellings.insert(cell.to_lowercase(), cell) {
-                format!("differs from `{}` only in case; correct it", excerpt(other))
+            let doubt = if let Some(other) =
+                spellings.insert(with_plain_spaces(cell).to_lowercase(), cell)
+            {
+                format!(
+                    "differs from `{}` only in case or in its spaces; correct it",
+                    excerpt(other)
+                )
             } else if cell == "NA" || cell == "?" {
                 "may mean a missing value; if so, empty the cell".into()
             } else if mostly_numbers && is_number[code] == Some(false) {
@@ -106,7 +112,7 @@ impl Column {
     fn checked(&self, numbers: Vec<f64>) -> Result<Vec<f64>, Fault> {
         if let Some(code) = self.words_among(&numbers).next() {
             let cause =
-                "is not a plain number; correct it, or `--ignore` the column if it is no target";
+                "is not a plain number; correct it, or train with `--ignore` for this column";
             return Err(self.fault(code, cause));
         }
         if let Some(code) = numbers.iter().position(|&number| (number as f32).is_infinite()) {
@@ -119,6 +125,11 @@ impl Column {
             codes.filter(move |&code| !numbers[code].is_nan() && cell(code).contains(mark))
         };
         let doubtful = |mark| marked(mark).all(|code| may_be_thousands(cell(code), mark));
+        // No program writes `950` beside `1.250` for decimals.
+        let looks_grouped = || {
+            let is_bare = |code: usize| numbers[code].abs() > 0.0 && !cell(code).contains('.');
+            marked('.').any(|code| cell(code).ends_with('0')) && (0..numbers.len()).any(is_bare)
+        };
         let (code, cause) = match [',', '.'].map(|mark| marked(mark).next()) {
             [Some(code), Some(_)] => (code, "has a comma, but other cells have a decimal point"),
             [Some(code), None] if !self.among_commas && doubtful(',') => (
@@ -129,10 +140,19 @@ impl Column {
                 code,
                 "may have a decimal point or a thousands separator, as other columns have decimal commas; write a comma, or no separator",
             ),
+            [None, Some(code)] if doubtful('.') && looks_grouped() => (
+                code,
+                "may have a decimal point or a thousands separator; write no separator, or the same decimals in every cell",
+            ),
             _ => return Ok(numbers),
         };
         Err(self.fault(code, cause))
     }
+}
+
+/// Text that is pasted from a web page has no-break spaces.
+pub(crate) fn with_plain_spaces(cell: &str) -> Cow<'_, str> {
+    if cell.contains('\u{a0}') { cell.replace('\u{a0}', " ").into() } else { cell.into() }
 }
 
 /// Whether a cell is one of these words, in any case.

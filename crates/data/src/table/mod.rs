@@ -10,7 +10,7 @@ mod strings;
 use std::path::{Path, PathBuf};
 
 pub(crate) use column::{Column, FastMap, Fault};
-pub(crate) use content::{Content, FEW};
+pub(crate) use content::{Content, FEW, with_plain_spaces};
 pub use content::{is_among, is_missing_number, read_number};
 pub(crate) use opening::{Layout, Opening};
 pub(crate) use rows::Dialect;
@@ -139,6 +139,14 @@ impl Table {
             };
             Self::parse(path, text, &Layout { dialect, start: 0, names })
         })
+    }
+
+    /// Tables that were saved together have one decimal mark.
+    pub(crate) fn share_decimal_commas(tables: &mut [Vec<Self>]) {
+        let mut columns: Vec<_> =
+            tables.iter_mut().flatten().flat_map(|table| &mut table.columns).collect();
+        let among_commas = columns.iter().any(|column| column.among_commas);
+        columns.iter_mut().for_each(|column| column.among_commas = among_commas);
     }
 
     /// Removes a column of ids, of which none may be empty.

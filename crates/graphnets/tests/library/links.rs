@@ -45,6 +45,23 @@ fn no_message_passes_over_a_link_that_is_asked_about_or_held_out() {
 }
 
 #[test]
+fn what_was_measured_on_the_edges_is_no_feature_for_links() {
+    let edges: String = (1..40).map(|node| format!("{node},{}\n", node / 3)).collect();
+    let degree =
+        |node: usize| usize::from(node > 0) + (1..40).filter(|other| other / 3 == node).count();
+    let nodes: String =
+        (0..40).map(|k| format!("{k},{},0.{},{}.5\n", degree(k), k % 7, k % 5)).collect();
+    let [nodes, edges] =
+        [format!("id,friends,PageRank_score,age\n{nodes}"), format!("u,v\n{edges}")];
+    let tables = read(&[("nodes.csv", nodes.as_bytes()), ("edges.csv", edges.as_bytes())]).unwrap();
+    let labels = Labels::new(&tables, &[] as &[&str], Some(Task::Links)).unwrap();
+    let split = Split::random(&tables, &labels, 0).unwrap();
+    let roles = Encoding::fit(&tables, &labels, &split, &ColumnChoice::default()).unwrap().roles();
+    let measured = roles.iter().filter(|x| x.role == "unused: measured on the edges");
+    assert!(measured.map(|x| &x.column).eq(["nodes.friends", "nodes.PageRank_score"]));
+}
+
+#[test]
 fn any_network_scores_pairs_by_dot_products_and_ties_count_half_in_the_auc() {
     let graph = bare(4, &[]).with_nodes(column(&[1.0, 2.0, 3.0, -1.0], &cpu())).unwrap();
     let pairs = bare(4, &[(1, 2), (0, 1), (1, 0), (0, 3)]);

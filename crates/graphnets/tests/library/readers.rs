@@ -110,13 +110,17 @@ fn links_by_position_and_lists_that_mix_tabs_and_spaces_are_read() {
     let by_position =
         r#"{"nodes": [{"id": "x"}, {"id": "y"}], "links": [{"source": 1, "target": 0, "w": 2}]}"#;
     assert_eq!(edges(&read("g.json", by_position).unwrap(), "w"), [["y", "x", "2"]]);
+    assert_eq!(
+        edges(&read("g.txt", "1 2 0,5\n2 3 1,5\n").unwrap(), "weight")[1],
+        ["2", "3", "1,5"]
+    );
     let mixed = format!("{}7 8 9\n", "1\t2\t3\n".repeat(100));
     assert_eq!(edges(&read("g.txt", mixed).unwrap(), "weight")[100], ["7", "8", "9"]);
 }
 
 #[test]
 fn bad_files_name_the_line_and_the_cause() {
-    let cases: [(&str, String, &[&str]); 14] = [
+    let cases: [(&str, String, &[&str]); 19] = [
         ("g.gml", GML.replace("source \"d\"", "source \"z\""), &["line 5", "no node `z`"]),
         ("g.gml", GML[..GML.len() - 1].into(), &["line 6", "ends before"]),
         ("g.gml", GML.replace("id \"d\"", "id \"a\""), &["line 3", "twice"]),
@@ -138,6 +142,15 @@ fn bad_files_name_the_line_and_the_cause() {
         ),
         ("g.txt", "1 2\n3\n".into(), &["line 2", "1 cell"]),
         ("g.edgelist", DICTS.replace("3}", "3"), &["line 3", "no dictionary"]),
+        (
+            "g.tsv",
+            "follower\tfollowee\nal\tbo\nbo\tcy\n".into(),
+            &["line 1", "an edge or a header"],
+        ),
+        ("g.txt", "al #rust\n#go al\nbo al\n".into(), &["line 1", "like a comment"]),
+        ("g.csv", "source,target\n1,2\n2,NA\n".into(), &["line 3", "is missing"]),
+        ("g.csv", GEPHI.replace("a;Directed", "a;"), &["line 3", "`Type` is empty"]),
+        ("g.csv", "Source,Target\n1,2,3\n".into(), &["line 2", "3 cells"]),
         ("g.csv", String::new(), &["is empty"]),
     ];
     for (name, text, phrases) in cases {

@@ -79,6 +79,10 @@ fn a_file_that_asks_for_more_weights_than_it_has_is_refused_before_they_are_made
         (br#""widths":[4,4],"activation":"silu","#, br#""widths":[4000000000,40000000000], "#);
     let place = bytes.windows(old.len()).position(|bytes| bytes == old).unwrap();
     bytes[place..][..old.len()].copy_from_slice(new);
+    std::fs::write(folder.path().join("model.bpk"), &bytes).unwrap();
+    assert_error(Ensemble::load(&folder, &cpu()), &["model.bpk", "checksum"]);
+    let key = bytes.windows(8).position(|bytes| bytes == b"checksum").unwrap();
+    bytes[key] = b'x';
     std::fs::write(folder.path().join("model.bpk"), bytes).unwrap();
     assert_error(Ensemble::load(&folder, &cpu()), &["model.bpk", "asks for more than"]);
     assert_error(Ensemble::load(format_1("block.bpk"), &cpu()), &["knows no columns"]);

@@ -264,6 +264,50 @@ fn values_decide_a_role_more_than_names() {
 }
 
 #[test]
+fn ids_are_told_from_sorted_measurements_and_from_names_that_only_look_like_labels() {
+    let row = |k: usize| {
+        let shuffled = if k == 3 { String::new() } else { (k * 7 % 40).to_string() };
+        format!("{},{},{},{shuffled},{}", k % 2, 9000 - k * k, 10 + k * k % 97, k * k * 31 % 1009)
+    };
+    let expected = [
+        "nodes.class_size feature: number",
+        "nodes.population feature: number",
+        "nodes.row unused: an id",
+        "nodes.userid unused: an id",
+    ];
+    assert_eq!(roles("y,population,class_size,row,userid", row, None).unwrap()[1..5], expected);
+    let distance = |k: usize| format!("{},{}", k % 2, ["950", "1.250", "12.000"][k % 3]);
+    assert_error(roles("y,km", distance, None), &["line 3", "thousands separator"]);
+}
+
+#[test]
+fn masks_are_a_split_and_what_a_split_leaves_out_is_said() {
+    let nodes = "id,y,train_mask,val_mask,test_mask,part\n\
+        a,0,True,False,False,train\nb,1,True,False,False,trian\nc,0,False,True,False,val\nd,1,False,False,True,\n";
+    let split = |nodes: &str, name: Option<&str>, ignored: &[String]| {
+        let tables =
+            read(&[("nodes.csv", nodes.as_bytes()), ("edges.csv", b"source,target\na,b\n")])?;
+        let labels = Labels::new(&tables, &["y"], None)?;
+        let split = match name.map(String::from).or(Split::only_column(&tables, &labels, ignored)?)
+        {
+            Some(name) => Split::from_column(&tables, &labels, &name, 0)?,
+            None => Split::random(&tables, &labels, 0)?,
+        };
+        Ok::<_, DataError>((
+            split.rows(Subset::Train),
+            split.doubts(&tables, &labels, ignored)?.concat(),
+        ))
+    };
+    assert_eq!(split(nodes, None, &["part".into()]).unwrap(), (vec![0, 1], String::new()));
+    assert!(split(nodes, Some("part"), &[]).unwrap().1.ends_with("says `trian` (1)"));
+    assert!(split(nodes, None, &[]).unwrap().1.contains("the split is random"));
+    assert_error(
+        split(&nodes.replace("d,1,False", "d,1,True"), Some("train_mask"), &[]),
+        &["line 5", "both"],
+    );
+}
+
+#[test]
 fn a_bag_of_words_is_normalised_by_row_and_features_can_be_chosen() {
     let header: String = (0..40).map(|word| format!(",w{word:02}")).collect();
     let row = |k: usize| {

@@ -8,9 +8,9 @@ use graphnets_ops::Activation;
 use serde::{Deserialize, Serialize};
 
 use crate::model_file::read_file;
-use crate::{Schedule, TrainError, Trainer};
+use crate::{Criterion, Schedule, TrainError, Trainer};
 
-const VERSION: u32 = 1;
+const VERSION: u64 = 1;
 
 /// The architecture and the training settings. What it leaves open is chosen to suit the task.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -87,13 +87,15 @@ pub struct TrainingConfig {
     pub clip_norm: Option<f64>,
     /// The number of epochs without a better validation score that end the run, or 0 for no limit.
     pub patience: Option<usize>,
+    /// What makes one epoch better than another.
+    pub criterion: Option<Criterion>,
 }
 
 /// A config as a file has it.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Versioned {
-    version: Option<u32>,
+    version: Option<u64>,
     #[serde(default)]
     model: ModelConfig,
     #[serde(default)]
@@ -106,19 +108,13 @@ impl Config {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, TrainError> {
         #[derive(Deserialize)]
         struct Version {
-            version: Option<u32>,
+            version: Option<u64>,
         }
         let (path, bytes) = (path.as_ref(), read_file(path.as_ref())?);
         let refuse = |cause: String| TrainError::Config { path: path.into(), cause };
         let parse_error = |error: toml::de::Error| refuse(error.to_string().trim_end().into());
-        match toml::from_slice(&bytes).map_err(parse_error)? {
-            Version { version: None | Some(VERSION) } => {}
-            Version { version: Some(found) } => {
-                return Err(refuse(format!(
-                    "it has version {found}, but this graphnets reads version {VERSION}"
-                )));
-            }
-        }
+        let Version { version } = toml::from_slice(&bytes).map_err(parse_error)?;
+        TrainError::check_version(path, version, VERSION)?;
         let Versioned { model, training, network, .. } =
             toml::from_slice(&bytes).map_err(parse_error)?;
         Ok(Self { model, training, network })
@@ -143,6 +139,7 @@ impl TrainingConfig {
             weight_penalty: self.weight_penalty.or(other.weight_penalty),
             clip_norm: self.clip_norm.or(other.clip_norm),
             patience: self.patience.or(other.patience),
+            criterion: self.criterion.or(other.criterion),
         }
     }
 
@@ -152,6 +149,7 @@ impl TrainingConfig {
         trainer = self.learning_rate.into_iter().fold(trainer, Trainer::with_learning_rate);
         trainer = self.schedule.into_iter().fold(trainer, Trainer::with_schedule);
         trainer = self.weight_penalty.into_iter().fold(trainer, Trainer::with_weight_penalty);
+        trainer = self.criterion.into_iter().fold(trainer, Trainer::with_criterion);
         let clip_norm = self.clip_norm.map(|norm| (norm != 0.0).then_some(norm));
         trainer = clip_norm.into_iter().fold(trainer, Trainer::with_clip_norm);
         self.patience.filter(|&epochs| epochs > 0).into_iter().fold(trainer, Trainer::with_patience)

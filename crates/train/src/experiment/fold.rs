@@ -1,6 +1,7 @@
 //! Training the candidates of one split, and keeping the best.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use burn::tensor::Device;
 use graphnets_cores::EncodeProcessDecode;
@@ -12,13 +13,14 @@ use super::parts::Parts;
 use super::recipe::{Recipe, Situation};
 use crate::scores::{batches, tally};
 use crate::tally::Tally;
-use crate::{TrainError, Trained, Trainer, each_run};
+use crate::{Criterion, TrainError, Trained, Trainer, each_run};
 
 /// One split, and what to train on it.
 pub(super) struct Fold {
     pub split: Split,
     encoding: Encoding,
     recipes: Vec<Recipe>,
+    admits_baseline: bool,
 }
 
 /// A model that did best on the validation rows.
@@ -31,8 +33,10 @@ pub(super) struct Winner<'a> {
 }
 
 pub(super) struct Outcome<'a> {
-    pub model: Winner<'a>,
-    pub baseline: Winner<'a>,
+    pub model: Arc<Winner<'a>>,
+    pub baseline: Arc<Winner<'a>>,
+    /// Whether the baseline had both the better metric and the lower loss on the validation rows.
+    pub edges_mislead: bool,
 }
 
 /// What all folds share.
@@ -49,8 +53,10 @@ impl Fold {
         let Setting { experiment, tables, labels, .. } = *setting;
         let encoding = Encoding::fit(tables, labels, &split, &experiment.columns)?;
         let config = experiment.config.clone().unwrap_or_default();
-        let recipes = Situation::new(tables, labels, &split, &encoding).recipes(&config)?;
-        Ok(Self { split, encoding, recipes })
+        let situation = Situation::new(tables, labels, &split, &encoding);
+        let (recipes, admits_baseline) =
+            (situation.recipes(&config)?, situation.admits_baseline(&config));
+        Ok(Self { split, encoding, recipes, admits_baseline })
     }
 
     /// Finds what is wrong with a config, before anything is written.
@@ -113,16 +119,31 @@ impl Fold {
             Ok(Winner { recipe, encoding, trained, validation: validation?, test: test? })
         };
         let all = each_run::<_, TrainError>(self.recipes.len(), self.is_small(setting), train)?;
-        let (baselines, models) = all.into_iter().partition(|winner| winner.recipe.is_baseline);
-        Ok(Outcome { model: best(models), baseline: best(baselines) })
+        let (baselines, models) = all.into_iter().map(Arc::new).partition(|x| x.recipe.is_baseline);
+        let (model, baseline) = (best(models), best(baselines));
+        let edges_mislead =
+            baseline.beats(&model, Criterion::Metric) && baseline.beats(&model, Criterion::Loss);
+        let model = if edges_mislead && self.admits_baseline { baseline.clone() } else { model };
+        Ok(Outcome { model, baseline, edges_mislead })
+    }
+
+    /// Whether this is the text of a config that a run on this fold may have written.
+    pub fn wrote(&self, config: &[u8]) -> bool {
+        self.recipes.iter().any(|recipe| recipe.config().to_toml().as_bytes() == config)
     }
 }
 
-fn best(candidates: Vec<Winner>) -> Winner {
-    let scores = |winner: &Winner| winner.trained.best().validation;
-    let better = |best, next| match scores(&next).zip(scores(&best)) {
-        Some((new, old)) if new.is_better_than(&old) => next,
-        _ => best,
-    };
-    candidates.into_iter().reduce(better).expect("each fold has a model and a baseline")
+impl Winner<'_> {
+    fn beats(&self, other: &Self, criterion: Criterion) -> bool {
+        let scores = self.trained.best().validation.zip(other.trained.best().validation);
+        scores.is_some_and(|(own, other)| criterion.prefers(&own, &other))
+    }
+}
+
+fn best(candidates: Vec<Arc<Winner>>) -> Arc<Winner> {
+    let criterion = candidates[0].recipe.training.criterion.unwrap_or_default();
+    let best = candidates
+        .into_iter()
+        .reduce(|best, next| if next.beats(&best, criterion) { next } else { best });
+    best.expect("each fold has a model and a baseline")
 }

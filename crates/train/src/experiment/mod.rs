@@ -20,6 +20,7 @@ use crate::{TableModel, TrainError, Trainer, each_run};
 pub use config::{Config, Kind, ModelConfig, TrainingConfig};
 use fold::{Fold, Setting};
 use run_folder::{ARCHITECTURE, NAME, Record, RunFolder};
+pub(crate) use run_folder::{RECORD, remove};
 
 /// How the test rows are chosen.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,7 +105,7 @@ impl Experiment {
         Self { epochs: self.epochs.or(saved.epochs), ..saved }.train(
             tables,
             device,
-            &Destination::at(path),
+            &Destination { path: Some(path), overwrite: destination.overwrite },
             true,
         )
     }
@@ -151,7 +152,7 @@ impl Experiment {
         let outcomes = each_run(folds.len(), folds[0].is_small(&setting), run_fold)?;
 
         let (mut report, first) =
-            (summary::summarise(tables, &folds[0].split, &outcomes), &outcomes[0].model);
+            (summary::summarise(tables, &labels, &folds[0].split, &outcomes), &outcomes[0].model);
         let models = outcomes.iter().map(|x| TableModel {
             network: x.model.trained.model.clone(),
             encoding: x.model.encoding.clone(),
@@ -159,7 +160,18 @@ impl Experiment {
         for path in run.save(&models.collect::<Vec<_>>())? {
             report.file(path);
         }
-        report.file(run.folder.write(ARCHITECTURE, &first.recipe.config().to_toml())?);
+        let edited =
+            std::fs::read(run.folder.path().join(ARCHITECTURE)).is_ok_and(|x| !folds[0].wrote(&x));
+        if destination.overwrite || !edited {
+            report.file(run.folder.write(ARCHITECTURE, &first.recipe.config().to_toml())?);
+        }
+        if !matches!(self.protocol, Protocol::Folds(_)) {
+            folds[0]
+                .split
+                .doubts(tables, &labels, &self.columns.ignored)?
+                .iter()
+                .for_each(|x| _ = report.warning(x));
+        }
         report.field("seed", self.seed()).field("seconds", start.elapsed().as_secs_f64());
         report.picture("learning-curve", first.trained.learning_curve()?).write(&run.folder)?;
         Ok(report)

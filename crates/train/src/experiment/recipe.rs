@@ -9,7 +9,7 @@ use graphnets_graph::Level;
 use super::architecture::Architecture;
 use super::config::{Config, Kind, ModelConfig, TrainingConfig};
 use crate::table_model::MOST_STEPS;
-use crate::{Schedule, TrainError};
+use crate::{Criterion, Schedule, TrainError};
 
 /// Fewer training graphs than this are few.
 const FEW_GRAPHS: usize = 16;
@@ -17,6 +17,8 @@ const FEW_GRAPHS: usize = 16;
 const FEW_LABELS: usize = 5;
 /// A graph network keeps a state for each edge, so it is not tried beside a GCN on more.
 const MOST_EDGES: usize = 2_000_000;
+/// Classes are skewed if one has more than this share of the training rows.
+const SKEWED: f64 = 0.8;
 const MOST_WEIGHTS: usize = 100_000_000;
 const BATCH_SIZE: usize = 32;
 
@@ -63,6 +65,7 @@ pub(super) struct Situation<'a> {
     /// Of the graphs that have training rows.
     size: [usize; 3],
     labelled: usize,
+    skewed: bool,
     one_graph: bool,
 }
 
@@ -75,7 +78,9 @@ impl<'a> Situation<'a> {
     ) -> Self {
         let (size, labelled) =
             (split.training_size(tables, labels), split.rows(Subset::Train).len());
-        Self { encoding, size, labelled, one_graph: tables.count(Level::Globals) == 1 }
+        let skewed =
+            labels.majority(&split.rows(Subset::Train)).is_some_and(|share| share > SKEWED);
+        Self { encoding, size, labelled, skewed, one_graph: tables.count(Level::Globals) == 1 }
     }
 
     /// The candidates, with the one that wins a tie first, and then their baselines.
@@ -92,7 +97,10 @@ impl<'a> Situation<'a> {
                 "`positions` needs a single graph, and a target other than links",
             ),
         ])?;
-        let is_network = network.is_some() || model.shared.is_some() || model.aggregation.is_some();
+        let is_network = network.is_some()
+            || model.shared.is_some()
+            || model.aggregation.is_some()
+            || model.steps == Some(0);
         let kinds = match model.kind.or(is_network.then_some(Kind::Network)) {
             Some(kind) => vec![kind],
             None => self.suitable_kinds(),
@@ -117,6 +125,15 @@ impl<'a> Situation<'a> {
             recipes.push(self.recipe(kind, &no_steps, &length, true)?);
         }
         Ok(recipes)
+    }
+
+    /// Whether the baseline may be kept as the model. On few graphs, messages that say nothing help
+    /// a network to learn its labels by heart.
+    pub fn admits_baseline(&self, config: &Config) -> bool {
+        self.has_few_graphs()
+            && !self.encoding.is_for_links()
+            && config.model == ModelConfig::default()
+            && config.network.is_none()
     }
 
     fn has_few_graphs(&self) -> bool {
@@ -193,6 +210,7 @@ impl<'a> Situation<'a> {
             schedule: Some(Schedule::Cosine { warm_up: 0.02 }),
             weight_penalty: Some(if regularised { 5e-4 } else { 0.0 }),
             clip_norm: Some(1.0),
+            criterion: Some(if self.skewed { Criterion::Loss } else { Criterion::Metric }),
             patience: Some(if self.has_few_graphs() {
                 100usize.div_ceil(steps).max(10)
             } else {

@@ -13,16 +13,16 @@ use crate::{TableModel, TrainError};
 
 pub(super) const NAME: &str = "train";
 pub(super) const ARCHITECTURE: &str = "architecture.toml";
-const RECORD: &str = "run.json";
+pub(crate) const RECORD: &str = "run.json";
 const CHECKPOINTS: &str = "checkpoints";
 const EXTENSION: &str = ".checkpoint";
-const VERSION: u32 = 1;
+const VERSION: u64 = 1;
 
 /// What a run was asked to do.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Record {
-    version: u32,
+    version: u64,
     /// The checksum of the tables.
     pub data: u32,
     pub experiment: Experiment,
@@ -42,12 +42,8 @@ impl Record {
         let refuse = |cause: String| TrainError::Config { path: path.clone(), cause };
         let json: serde_json::Value =
             serde_json::from_slice(&read_file(&path)?).map_err(|x| refuse(x.to_string()))?;
-        match json["version"].as_u64() {
-            Some(found) if found != u64::from(VERSION) => Err(refuse(format!(
-                "it has version {found}, but this graphnets reads version {VERSION}"
-            ))),
-            _ => serde_json::from_value(json).map_err(|x| refuse(x.to_string())),
-        }
+        TrainError::check_version(&path, json["version"].as_u64(), VERSION)?;
+        serde_json::from_value(json).map_err(|x| refuse(x.to_string()))
     }
 }
 
@@ -66,8 +62,12 @@ impl RunFolder {
         resumes: bool,
     ) -> Result<Self, TrainError> {
         let others = [RECORD, CHECKPOINTS, ARCHITECTURE, "report.json", "learning-curve.svg"];
-        let folder = destination
-            .open(NAME, |name| !resumes && (is_model_name(name) || others.contains(&name)))?;
+        // Without its checkpoints, a run that goes on would replace its models by others.
+        let goes_on =
+            resumes && destination.path.as_ref().is_some_and(|x| x.join(CHECKPOINTS).exists());
+        let is_in_the_way =
+            |name: &str| (!goes_on && is_model_name(name)) || (!resumes && others.contains(&name));
+        let folder = destination.open(NAME, is_in_the_way)?;
         // Not every system can lock a folder.
         let lock = File::open(folder.path()).ok();
         if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
@@ -103,7 +103,7 @@ impl RunFolder {
     }
 }
 
-fn remove(files: impl IntoIterator<Item = PathBuf>) -> Result<(), ReportError> {
+pub(crate) fn remove(files: impl IntoIterator<Item = PathBuf>) -> Result<(), ReportError> {
     files.into_iter().try_for_each(|path| {
         std::fs::remove_file(&path).map_err(|cause| ReportError::Write { path, cause })
     })

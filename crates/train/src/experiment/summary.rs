@@ -1,7 +1,7 @@
 //! What an experiment tells its user.
 
 use burn::module::Module;
-use graphnets_data::{Encoding, GraphTables, Meaning, Split, Subset};
+use graphnets_data::{Encoding, GraphTables, Labels, Meaning, Split, Subset};
 use graphnets_report::{Report, first_names};
 use serde_json::{Map, Value, json};
 
@@ -12,7 +12,12 @@ use crate::tally::Tally;
 const NAMES_SHOWN: usize = 8;
 const TARGETS_SHOWN: usize = 20;
 
-pub(super) fn summarise(tables: &GraphTables, split: &Split, outcomes: &[Outcome]) -> Report {
+pub(super) fn summarise(
+    tables: &GraphTables,
+    labels: &Labels,
+    split: &Split,
+    outcomes: &[Outcome],
+) -> Report {
     let (mut report, first) = (tables.sizes(), &outcomes[0].model);
     add_roles(&mut report, &first.encoding);
     let [train, validation, test] =
@@ -37,6 +42,20 @@ pub(super) fn summarise(tables: &GraphTables, split: &Split, outcomes: &[Outcome
     report.field("model", &**description).field("parameters", parameters);
     report.field("epochs", epochs).field("best_epoch", best);
     add_scores(&mut report, outcomes);
+    if let Some(share) = labels.majority(&split.rows(Subset::Train)) {
+        report
+            .field("majority", share)
+            .line("commonest class", format!("{:.1}% of the training rows", 100.0 * share));
+    }
+    if 2 * outcomes.iter().filter(|outcome| outcome.edges_mislead).count() > outcomes.len() {
+        let remedy = match outcomes.iter().any(|outcome| outcome.model.recipe.is_baseline) {
+            true => ", so that one was kept",
+            false => "; `steps = 0` under `[model]` in a config trains one",
+        };
+        report.warning(format!(
+            "a model that ignores the edges did better on the validation rows{remedy}"
+        ));
+    }
     report.field("first_losses", Vec::from_iter(first.trained.losses.iter().copied().take(20)));
     report
 }
@@ -137,7 +156,10 @@ fn add_scores(report: &mut Report, outcomes: &[Outcome]) {
     for (key, baseline_key, own, baseline) in subsets {
         let auc = own.auc(|_| !encoding.is_for_links());
         report.field(key, value(own.overall())).field(baseline_key, value(baseline.overall()));
-        auc.into_iter().for_each(|auc| _ = report.field(&format!("{key}_auc"), auc.value()));
+        if auc.is_some() {
+            report.field(&format!("{key}_auc"), value(auc));
+            report.field(&format!("{baseline_key}_auc"), value(baseline.auc(|_| true)));
+        }
         let mut text = beside(own.overall(), auc, baseline.overall());
         if outcomes.len() > 1 {
             report.field(
