@@ -6,6 +6,7 @@ mod ensemble;
 mod error;
 mod exchange;
 mod experiment;
+mod file_error;
 mod history;
 mod loss;
 mod model_file;
@@ -22,11 +23,10 @@ pub use ensemble::Ensemble;
 pub use error::TrainError;
 pub use exchange::{export_safetensors, import_safetensors};
 pub use experiment::{Config, Experiment, Kind, ModelConfig, Protocol, TrainingConfig};
+pub use file_error::FileError;
 pub use history::{Epoch, Trained};
 pub use loss::loss;
-pub use model_file::{
-    DescribedWeights, FileError, ModelFile, load_weights, save_described, save_weights,
-};
+pub use model_file::{DescribedWeights, ModelFile, load_weights, save_described, save_weights};
 pub use runs::each_run;
 pub use schedule::Schedule;
 pub use scores::{Criterion, Metric, Scores, evaluate};
