@@ -3,7 +3,7 @@
 
     loading.py [--edges N ...] [--rounds N] [--binary FILE]
 
-pandas reads the table and maps its ids to row numbers, with the faster of its two engines; its
+pandas reads the table and maps its ids to row numbers, with each of its two engines; its
 start-up is not counted. For graphnets the whole process counts, which also finds loops, parallel
 edges and the types of the columns. Each figure is the median over rounds that alternate.
 """
@@ -68,8 +68,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--binary", default="target/release/graphnets")
     args = parser.parse_args()
-    print("| Ids | Edges | pandas, s | graphnets, s | Ratio | graphnets, MB |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Ids | Edges | graphnets, s | MB | pandas, s | Ratio | With pyarrow, s | Ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     # A child's peak memory starts at its parent's, so this process holds no table.
     worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
     for kind, edges in ((kind, edges) for kind in KINDS for edges in args.edges):
@@ -81,10 +81,12 @@ def main() -> None:
                 runs = [worker.submit(time_pandas, Path(name), x).result() for x in ENGINES]
                 assert all(count == nodes for _, count in runs), "the two find different nodes"
                 ours.append(seconds)
-                theirs.append(min(runs)[0])
-        own, peer = statistics.median(ours), statistics.median(theirs)
-        cells = [kind, f"{edges:,}", f"{peer:.3f}", f"{own:.3f}", f"{peer / own:.1f}"]
-        print(f"| {' | '.join(cells)} | {megabytes:.0f} |", flush=True)
+                theirs.append([seconds for seconds, _ in runs])
+        own = statistics.median(ours)
+        cells = [kind, f"{edges:,}", f"{own:.2f}", f"{megabytes:.0f}"]
+        for peer in map(statistics.median, zip(*theirs, strict=True)):
+            cells += [f"{peer:.2f}", f"{peer / own:.1f}"]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

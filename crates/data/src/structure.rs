@@ -41,18 +41,18 @@ impl GraphTables {
         let pieces: Vec<_> =
             sources.par_chunks(size).zip(targets.par_chunks(size)).map(spread).collect();
         let count = |bucket: usize| {
-            let mut keys: Vec<u64> =
-                pieces.iter().flat_map(|piece| &piece[bucket]).copied().collect();
+            let mut keys = possible_repeats(pieces.iter().map(|piece| &piece[bucket][..]));
             keys.sort_unstable();
             let same = |shift| keys.windows(2).filter(|x| x[0] >> shift == x[1] >> shift).count();
             [same(0), same(1)]
         };
-        let [parallel_edges, repeated_pairs] = (0..BUCKETS)
-            .into_par_iter()
-            .map(count)
-            .reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+        let repeats = || {
+            let counts = (0..BUCKETS).into_par_iter().map(count);
+            counts.reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]])
+        };
         let mut joined = vec![false; self.count(Level::Nodes)];
-        self.ends.iter().flatten().for_each(|&node| joined[node as usize] = true);
+        let join = || self.ends.iter().flatten().for_each(|&node| joined[node as usize] = true);
+        let ((), [parallel_edges, repeated_pairs]) = rayon::join(join, repeats);
         Structure {
             isolated_nodes: joined.iter().filter(|&&joined| !joined).count(),
             self_loops: sources.iter().zip(targets).filter(|(from, to)| from == to).count(),
@@ -61,4 +61,17 @@ impl GraphTables {
             two_way_pairs: repeated_pairs - parallel_edges,
         }
     }
+}
+
+/// The keys whose pair shares a slot with another's. The rest need no sorting.
+fn possible_repeats<'a>(parts: impl Iterator<Item = &'a [u64]> + Clone) -> Vec<u64> {
+    let bits = (8 * parts.clone().map(<[u64]>::len).sum::<usize>()).max(2).ilog2();
+    let slot = |key: u64| ((key >> 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as usize;
+    let (mut counts, mut keys) = (vec![0u8; 1 << bits], Vec::new());
+    parts
+        .clone()
+        .flatten()
+        .for_each(|&key| counts[slot(key)] = counts[slot(key)].saturating_add(1));
+    parts.for_each(|part| keys.extend(part.iter().filter(|&&key| counts[slot(key)] > 1)));
+    keys
 }

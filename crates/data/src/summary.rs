@@ -2,13 +2,18 @@
 
 use graphnets_graph::Level;
 use graphnets_report::{NetworkDrawing, Picture, Report, first_names};
+use rayon::prelude::*;
 use serde_json::json;
 
 use crate::table::{Column, Content, FastMap, Fault};
+use crate::tables::Located;
 use crate::text::excerpt;
 use crate::{DataError, GraphTables};
 
 const MOST_LINES: usize = 40;
+
+/// A column's type, more about it, and the number of its missing cells.
+type Description = Result<(&'static str, String, usize), Fault>;
 
 impl GraphTables {
     /// A report with the sizes as its title and its first fields.
@@ -37,7 +42,9 @@ impl GraphTables {
             Some(_) => "directed",
         };
         report.field("directed", self.is_directed()).line("direction", direction);
-        let structure = self.structure();
+        let columns: Vec<_> = self.columns().filter(|x| !x.column.name.is_empty()).collect();
+        let describe_all = || columns.par_iter().map(|x| describe(x.column)).collect::<Vec<_>>();
+        let (structure, descriptions) = rayon::join(|| self.structure(), describe_all);
         for (key, label, count) in [
             ("isolated_nodes", "isolated nodes", structure.isolated_nodes),
             ("self_loops", "loops", structure.self_loops),
@@ -47,15 +54,18 @@ impl GraphTables {
         ] {
             report.field(key, count).line(label, count);
         }
-        self.describe_columns(&mut report);
+        Self::list_columns(columns.into_iter().zip(descriptions), &mut report);
         report
     }
 
-    fn describe_columns(&self, report: &mut Report) {
+    fn list_columns<'a>(
+        columns: impl Iterator<Item = (Located<'a>, Description)>,
+        report: &mut Report,
+    ) {
         let (mut fields, mut lines, mut total) =
             (Vec::new(), Vec::<(Vec<String>, String)>::new(), 0);
-        for located in self.columns().filter(|x| !x.column.name.is_empty()) {
-            let (kind, detail, missing) = describe(located.column).unwrap_or_else(|fault| {
+        for (located, description) in columns {
+            let (kind, detail, missing) = description.unwrap_or_else(|fault| {
                 report.warning(located.table.fault(fault));
                 ("unreadable", String::new(), 0)
             });
@@ -112,21 +122,21 @@ impl GraphTables {
     }
 }
 
-/// The type, more about it, and the number of missing cells.
-fn describe(column: &Column) -> Result<(&'static str, String, usize), Fault> {
-    let missing =
-        |is_missing: &dyn Fn(usize) -> bool| match (0..column.distinct().len()).any(is_missing) {
-            true => column.codes().iter().filter(|&&code| is_missing(code as usize)).count(),
-            false => 0,
-        };
+fn describe(column: &Column) -> Description {
     Ok(match column.content()? {
         Content::Numbers(numbers) => {
             let whole = numbers.iter().all(|x| x.is_nan() || x.fract() == 0.0);
-            let range = |(least, most): (f64, f64), &x: &f64| (least.min(x), most.max(x));
-            let (least, most) = numbers.iter().fold((f64::MAX, f64::MIN), range);
+            let (least, most) = rayon::join(
+                || numbers.iter().copied().fold(f64::MAX, f64::min),
+                || numbers.iter().copied().fold(f64::MIN, f64::max),
+            );
             let detail = format!(" from {} to {}", least as f32, most as f32);
             let detail = if whole { format!(" from {least} to {most}") } else { detail };
-            (if whole { "integer" } else { "number" }, detail, missing(&|x| numbers[x].is_nan()))
+            (
+                if whole { "integer" } else { "number" },
+                detail,
+                rows_where(column, |x| numbers[x].is_nan()),
+            )
         }
         Content::Text => {
             let mut words = (0..column.distinct().len()).filter_map(|code| column.word(code));
@@ -136,7 +146,7 @@ fn describe(column: &Column) -> Result<(&'static str, String, usize), Fault> {
                 0 => format!(": {}", first.join(", ")),
                 more => format!(": {} and {more} more", first.join(", ")),
             };
-            let missing = missing(&|code| column.word(code).is_none());
+            let missing = rows_where(column, |code| column.word(code).is_none());
             if first.is_empty() {
                 ("empty", String::new(), missing)
             } else {
@@ -144,4 +154,12 @@ fn describe(column: &Column) -> Result<(&'static str, String, usize), Fault> {
             }
         }
     })
+}
+
+/// The number of rows whose distinct cell passes the test.
+fn rows_where(column: &Column, passes: impl Fn(usize) -> bool) -> usize {
+    match (0..column.distinct().len()).any(&passes) {
+        true => column.codes().iter().filter(|&&code| passes(code as usize)).count(),
+        false => 0,
+    }
 }

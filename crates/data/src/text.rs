@@ -1,9 +1,11 @@
 //! The text of a file, gzipped or not.
 
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
+use rayon::prelude::*;
 
 use crate::DataError;
 
@@ -34,8 +36,10 @@ pub(crate) fn with_text<T>(
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>, DataError> {
     let unreadable = |cause| DataError::Read { path: path.into(), cause };
-    check_size(path, path.metadata().map_err(unreadable)?.len())?;
-    let bytes = std::fs::read(path).map_err(unreadable)?;
+    let size = path.metadata().map_err(unreadable)?.len();
+    check_size(path, size)?;
+    let mut bytes = paged_in(size as usize);
+    File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(unreadable)?;
     if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("gz")) {
         return Ok(bytes);
     }
@@ -48,6 +52,14 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, DataError> {
         return Err(DataError::in_file(path, cause));
     }
     Ok(unpacked)
+}
+
+/// An empty buffer. Getting its pages takes longer than reading into them, so all threads share that.
+fn paged_in(capacity: usize) -> Vec<u8> {
+    let mut bytes = vec![0; capacity];
+    bytes.par_chunks_mut(4096).with_min_len(256).for_each(|page| page[0] = 1);
+    bytes.clear();
+    bytes
 }
 
 fn check_size(path: &Path, bytes: u64) -> Result<(), DataError> {

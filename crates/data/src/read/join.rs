@@ -7,13 +7,12 @@ use rayon::prelude::*;
 
 use super::Format;
 use super::table_files::read_edges;
-use crate::table::{Column, Dictionary, FastMap, Table, is_among};
+use crate::table::{ABSENT, Column, Dictionary, FastMap, Table, is_among};
 use crate::tables::Ids;
 use crate::text::{excerpt, with_text};
 use crate::{DataError, GraphTables};
 
 const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
-const ABSENT: u32 = u32::MAX;
 
 /// Nodes or graphs, with the columns of ids taken out of their table.
 pub(super) struct Listed {
@@ -49,11 +48,11 @@ pub(super) fn join(
     let mut graph_names = Dictionary::default();
     let graph_ids = match (&graphs, defining) {
         (Some(graphs), _) => {
-            check_unique(graphs, "graph", &codes(&graphs.ids, |id| graph_names.insert(id)))?;
+            check_unique(graphs, "graph", &inserted(&graphs.ids, &mut graph_names))?;
             Some(graphs.ids.clone())
         }
         (None, Some(owners)) => {
-            owners.ids().for_each(|id| _ = graph_names.insert(id));
+            graph_names.insert_all(owners.ids());
             let names = graph_names.strings();
             Some(Column::new(&owners.name, names.clone(), (0..names.len() as u32).collect()))
         }
@@ -97,7 +96,7 @@ pub(crate) fn find_pairs(
     if owners.is_none() && nodes.distinct().len() < nodes.rows() {
         return Err(table.error("needs a column named `graph_id`"));
     }
-    codes(graphs, |id| names.insert(id));
+    names.insert_all(graphs.ids());
     let scopes =
         owners.as_ref().map(|owners| look_up(&table, owners, &names, "graph")).transpose()?;
     let nodes = Listed {
@@ -110,10 +109,14 @@ pub(crate) fn find_pairs(
     Ok(from.into_iter().zip(to).map(|(from, to)| (from as usize, to as usize)).collect())
 }
 
-/// For each row, the number that `number` gives its id.
-fn codes(ids: &Column, number: impl FnMut(&str) -> u32) -> Vec<u32> {
-    let numbers: Vec<u32> = ids.ids().map(number).collect();
-    ids.codes().iter().map(|&code| numbers[code as usize]).collect()
+/// For each row, the number that its id gets among the names.
+fn inserted(ids: &Column, names: &mut Dictionary) -> Vec<u32> {
+    renumbered(ids.codes().to_vec(), &names.insert_all(ids.ids()))
+}
+
+/// For each row, the number of its id among the names, or `ABSENT`.
+fn found(ids: &Column, names: &Dictionary) -> Vec<u32> {
+    renumbered(ids.codes().to_vec(), &names.find_all(ids.ids()))
 }
 
 fn look_up(
@@ -122,7 +125,7 @@ fn look_up(
     known: &Dictionary,
     item: &str,
 ) -> Result<Vec<u32>, DataError> {
-    let found = codes(ids, |id| known.find(id).unwrap_or(ABSENT));
+    let found = found(ids, known);
     match found.iter().position(|&code| code == ABSENT) {
         Some(row) => {
             Err(table.error_in(row, format!("there is no {item} `{}`", excerpt(ids.cell(row)))))
@@ -161,8 +164,7 @@ fn check_totals(
     Ok(())
 }
 
-fn renumbered(end: Column, numbers: &[u32]) -> Vec<u32> {
-    let mut codes = end.into_codes();
+fn renumbered(mut codes: Vec<u32>, numbers: &[u32]) -> Vec<u32> {
     let renumber = |codes: &mut [u32]| codes.iter_mut().for_each(|x| *x = numbers[*x as usize]);
     codes.par_chunks_mut(1 << 16).for_each(renumber);
     codes
@@ -173,10 +175,10 @@ fn nodes_from_edges(
     ends: [Column; 2],
     scopes: Option<Vec<u32>>,
 ) -> (Column, Vec<u32>, [Vec<u32>; 2]) {
-    let mut names = Dictionary::default();
+    let mut names = Dictionary::for_ids(ends[0].distinct().len().max(ends[1].distinct().len()));
     let mut ends = ends.map(|end| {
-        let numbers: Vec<_> = end.ids().map(|id| names.insert(id)).collect();
-        renumbered(end, &numbers)
+        let numbers = names.insert_all(end.ids());
+        renumbered(end.into_codes(), &numbers)
     });
     let count = names.strings().len();
     let (mut codes, mut graphs) = (Vec::new(), Vec::new());
@@ -204,8 +206,8 @@ fn find_nodes(
     ends: [Column; 2],
     scopes: Option<(&[u32], &Column)>,
 ) -> Result<[Vec<u32>; 2], DataError> {
-    let mut names = Dictionary::default();
-    let (mut numbers, mut rows) = (codes(&nodes.ids, |id| names.insert(id)), FastMap::default());
+    let mut names = Dictionary::for_ids(nodes.ids.distinct().len());
+    let (mut numbers, mut rows) = (inserted(&nodes.ids, &mut names), FastMap::default());
     if scopes.is_some() {
         for (number, &graph) in numbers.iter_mut().zip(node_graphs) {
             let next = rows.len() as u32;
@@ -214,7 +216,7 @@ fn find_nodes(
     }
     check_unique(nodes, "node", &numbers)?;
     let find = |end: &Column| {
-        let mut found = codes(end, |id| names.find(id).unwrap_or(ABSENT));
+        let mut found = found(end, &names);
         for (node, &graph) in found.iter_mut().zip(scopes.map_or(&[][..], |x| x.0)) {
             *node = rows.get(&(graph, *node)).copied().unwrap_or(ABSENT);
         }

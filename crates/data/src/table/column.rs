@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 
 use super::content::Content;
-use super::strings::{Dictionary, Strings};
+use super::dictionary::Dictionary;
+use super::strings::{Strings, whole_number};
 use crate::text::excerpt;
 
 pub(crate) type FastMap<K, V> = hashbrown::HashMap<K, V, foldhash::fast::RandomState>;
@@ -53,18 +54,6 @@ impl Cells {
     }
 }
 
-#[inline]
-fn whole_number(cell: &str) -> Option<u32> {
-    let digits = cell.as_bytes();
-    if !(1..=10).contains(&digits.len()) || (digits[0] == b'0' && digits.len() > 1) {
-        return None;
-    }
-    let append = |number: u64, &digit: &u8| {
-        digit.is_ascii_digit().then(|| number.wrapping_mul(10).wrapping_add(u64::from(digit & 15)))
-    };
-    digits.iter().try_fold(0, append)?.try_into().ok()
-}
-
 impl Column {
     pub fn new(name: &str, distinct: Strings, codes: Vec<u32>) -> Self {
         Self { name: name.to_owned(), distinct, codes, ..Self::default() }
@@ -87,12 +76,10 @@ impl Column {
         let cells = parts.iter().flat_map(|part| part.iter());
         let rows = parts.iter().map(|part| part.len()).sum();
         if are_measurements(cells.clone()) {
-            let mut all = Strings::default();
-            parts.iter().for_each(|part| all.append(part));
-            return Self::new(name, all, (0..rows as u32).collect());
+            return Self::new(name, Strings::joined(&parts), (0..rows as u32).collect());
         }
         let (mut dictionary, mut codes) = (Dictionary::default(), Vec::with_capacity(rows));
-        cells.for_each(|cell| codes.push(dictionary.insert(cell)));
+        parts.iter().for_each(|part| codes.extend(dictionary.insert_all(part.iter())));
         Self::new(name, dictionary.into_strings(), codes)
     }
 
@@ -101,23 +88,30 @@ impl Column {
         let largest = parts.iter().map(|part| part.iter().fold(0, |a, &b| b.max(a))).max();
         let largest = largest.unwrap_or(0) as usize;
         let (mut distinct, mut codes) = (Strings::default(), Vec::with_capacity(rows));
-        // A slot holds a number's code plus 1, or 0 if the number is new.
-        let mut code = |slot: &mut u32, number| {
-            if *slot == 0 {
-                distinct.push_number(number);
-                *slot = distinct.len() as u32;
-            }
-            *slot - 1
-        };
         if largest <= 2 * rows {
-            let mut slots = vec![0; largest + 1];
-            for part in parts {
-                codes.extend(part.iter().map(|&x| code(&mut slots[x as usize], x)));
+            // The bits stay in the cache, and the later passes have no branch to wait for.
+            let (mut seen, mut firsts) = (vec![0u64; largest / 64 + 1], Vec::new());
+            for &number in parts.iter().flatten() {
+                let (word, bit) = (&mut seen[number as usize / 64], 1 << (number % 64));
+                if *word & bit == 0 {
+                    *word |= bit;
+                    firsts.push(number);
+                }
             }
+            let mut slots = vec![0; largest + 1];
+            firsts.iter().zip(0..).for_each(|(&number, code)| slots[number as usize] = code);
+            firsts.into_iter().for_each(|number| distinct.push_number(number));
+            parts
+                .into_iter()
+                .for_each(|part| codes.extend(part.iter().map(|&x| slots[x as usize])));
         } else {
             let mut slots = FastMap::default();
+            let mut new_code = |number| {
+                distinct.push_number(number);
+                distinct.len() as u32 - 1
+            };
             for part in parts {
-                codes.extend(part.iter().map(|&x| code(slots.entry(x).or_default(), x)));
+                codes.extend(part.iter().map(|&x| *slots.entry(x).or_insert_with(|| new_code(x))));
             }
         }
         Self::new(name, distinct, codes)

@@ -171,7 +171,23 @@ pub fn read_number(cell: &str) -> Option<f64> {
         let differs = cell.contains([',', '−']);
         differs.then(|| cell.replacen(',', ".", 1).replace('−', "-").parse().ok())?
     };
-    cell.parse().ok().or_else(respelled).filter(|number: &f64| !number.is_nan())
+    let any = || cell.parse().ok().or_else(respelled).filter(|number: &f64| !number.is_nan());
+    short_decimal(cell.as_bytes()).or_else(any)
+}
+
+/// Up to 15 digits around a point are exact as a whole number, so one division rounds them rightly.
+#[inline]
+fn short_decimal(cell: &[u8]) -> Option<f64> {
+    let (sign, digits) = cell.strip_prefix(b"-").map_or((1.0, cell), |digits| (-1.0, digits));
+    let (mut whole, mut scale) = (0i64, 0i64);
+    for &byte in Some(digits).filter(|digits| (2..=15).contains(&digits.len()))? {
+        match byte {
+            b'0'..=b'9' => (whole, scale) = (10 * whole + i64::from(byte & 15), 10 * scale),
+            b'.' if scale == 0 => scale = 1,
+            _ => return None,
+        }
+    }
+    Some(sign * whole as f64 / scale.max(1) as f64)
 }
 
 /// Whether a cell is a number with separators, a currency or a per cent sign.
@@ -188,4 +204,27 @@ fn may_be_thousands(cell: &str, mark: char) -> bool {
     let (head, tail) =
         cell.trim_start_matches(['-', '+', '−']).split_once(mark).unwrap_or_default();
     (1..=3).contains(&head.len()) && !head.starts_with('0') && tail.len() == 3
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn short_decimals_have_the_bits_of_the_standard_parser() {
+        let mut rng = crate::Generator::seed_from_u64(0);
+        for _ in 0..100_000 {
+            let length = rng.random_range(0..18);
+            let cell: String = (0..length)
+                .map(|_| char::from(b"00123456789.-"[rng.random_range(0..13)]))
+                .collect();
+            assert_eq!(
+                read_number(&cell).map(f64::to_bits),
+                cell.parse().ok().map(f64::to_bits),
+                "{cell}"
+            );
+        }
+    }
 }

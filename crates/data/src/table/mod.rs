@@ -2,6 +2,7 @@
 
 mod column;
 mod content;
+mod dictionary;
 mod opening;
 mod parse;
 mod rows;
@@ -12,9 +13,10 @@ use std::path::{Path, PathBuf};
 pub(crate) use column::{Column, FastMap, Fault};
 pub(crate) use content::{Content, FEW, with_plain_spaces};
 pub use content::{is_among, is_missing_number, read_number};
+pub(crate) use dictionary::{ABSENT, Dictionary};
 pub(crate) use opening::{Layout, Opening};
 pub(crate) use rows::Dialect;
-pub(crate) use strings::{Dictionary, Strings};
+pub(crate) use strings::Strings;
 
 use crate::DataError;
 use crate::text::with_text;

@@ -61,14 +61,12 @@ impl Dialect {
         mut visit: impl FnMut(Row) -> ControlFlow<B>,
     ) -> ControlFlow<B, u64> {
         let (bytes, spaced) = (text.as_bytes(), self.delimiter == b' ');
-        let mut ends_cell = [false; 256];
-        for byte in [b'\n', b'\r', self.delimiter, if spaced { b'\t' } else { b'\n' }] {
-            ends_cell[usize::from(byte)] = true;
-        }
+        let stops = [b'\n', b'\r', self.delimiter, if spaced { b'\t' } else { b'\n' }];
         let (mut cells, mut line, mut row_start, mut start) = (Vec::new(), 1, 0, 0);
+        let mut ends = places_of(stops, bytes);
         while start <= bytes.len() {
-            let length = bytes[start..].iter().position(|&byte| ends_cell[usize::from(byte)]);
-            let end = length.map_or(bytes.len(), |length| start + length);
+            let stop = ends.next();
+            let end = stop.unwrap_or(bytes.len());
             if (!spaced || end > start) && cells.len() <= MOST_COLUMNS {
                 cells.push(trimmed(&text[start..end]));
             }
@@ -76,13 +74,16 @@ impl Dialect {
             if !matches!(bytes.get(end), None | Some(b'\n' | b'\r')) {
                 continue;
             }
-            start += usize::from(bytes[end..].starts_with(b"\r\n"));
+            if bytes[end..].starts_with(b"\r\n") {
+                ends.next();
+                start += 1;
+            }
             if !self.is_comment(cells.first().copied()) {
                 let span = row_start..start.min(bytes.len());
                 visit(Row { cells: &cells, line, span, closed: true })?;
             }
             cells.clear();
-            (line, row_start) = (line + u64::from(length.is_some()), start);
+            (line, row_start) = (line + u64::from(stop.is_some()), start);
         }
         ControlFlow::Continue(line - 1)
     }
@@ -116,6 +117,32 @@ impl Dialect {
     fn is_comment(self, first_cell: Option<&str>) -> bool {
         self.comments && first_cell.is_some_and(|cell| cell.starts_with(['#', '%']))
     }
+}
+
+/// The places of the wanted bytes. Cells are too short for `memchr` to pay, so 64 are compared at once.
+#[inline]
+fn places_of(wanted: [u8; 4], bytes: &[u8]) -> impl Iterator<Item = usize> {
+    let (whole, rest) = bytes.as_chunks::<64>();
+    let [a, b, c, d] = wanted;
+    let mask_of = move |block: &[u8]| {
+        let mut found = [0; 64];
+        for (found, &byte) in found.iter_mut().zip(block) {
+            *found = u8::from((byte == a) | (byte == b) | (byte == c) | (byte == d));
+        }
+        // The product moves the lowest bits of eight bytes into the highest byte.
+        let bits = |&word| u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        found.as_chunks().0.iter().rev().fold(0, |mask, word| mask << 8 | bits(word))
+    };
+    let mut masks = whole.iter().map(move |block| mask_of(block)).chain([mask_of(rest)]);
+    let (mut mask, mut end) = (0u64, 0);
+    std::iter::from_fn(move || {
+        while mask == 0 {
+            (mask, end) = (masks.next()?, end + 64);
+        }
+        let place = end - 64 + mask.trailing_zeros() as usize;
+        mask &= mask - 1;
+        Some(place)
+    })
 }
 
 #[inline]

@@ -1,10 +1,5 @@
 //! Many short texts without an allocation for each.
 
-use std::hash::BuildHasher;
-
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-
 /// Texts end to end. Together they are no longer than the file that they come from.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Strings {
@@ -26,14 +21,16 @@ impl Strings {
             digits[start] += (number % 10) as u8;
             number /= 10;
         }
-        self.text.extend(digits[start..].iter().map(|&digit| char::from(digit)));
-        self.ends.push(self.text.len() as u32);
+        self.push(str::from_utf8(&digits[start..]).expect("digits are text"));
     }
 
-    pub fn append(&mut self, more: &Self) {
-        let start = self.text.len() as u32;
-        self.text.push_str(&more.text);
-        self.ends.extend(more.ends.iter().map(|end| start + end));
+    pub fn joined(parts: &[&Self]) -> Self {
+        let (mut ends, mut start) = (Vec::with_capacity(parts.iter().map(|x| x.len()).sum()), 0);
+        for part in parts {
+            ends.extend(part.ends.iter().map(|end| start + end));
+            start += part.text.len() as u32;
+        }
+        Self { text: parts.iter().map(|part| &*part.text).collect::<Vec<_>>().concat(), ends }
     }
 
     pub fn len(&self) -> usize {
@@ -41,7 +38,8 @@ impl Strings {
     }
 
     pub fn has(&self, sign: char) -> bool {
-        self.text.contains(sign)
+        memchr::memmem::find(self.text.as_bytes(), sign.encode_utf8(&mut [0; 4]).as_bytes())
+            .is_some()
     }
 
     #[inline]
@@ -55,49 +53,45 @@ impl Strings {
     }
 }
 
-/// Numbers each different text, in the order in which they first come.
-#[derive(Debug, Default)]
-pub(crate) struct Dictionary {
-    strings: Strings,
-    /// Each text's hash and number. With the hash at hand, growing reads no text.
-    table: HashTable<(u32, u32)>,
-    hasher: RandomState,
-}
-
-impl Dictionary {
-    #[inline]
-    pub fn insert(&mut self, text: &str) -> u32 {
-        let hash = self.hasher.hash_one(text) as u32;
-        self.find_hashed(hash, text).unwrap_or_else(|| {
-            let code = self.strings.len() as u32;
-            self.strings.push(text);
-            self.table.insert_unique(widened(hash), (hash, code), |&(hash, _)| widened(hash));
-            code
-        })
-    }
-
-    pub fn find(&self, text: &str) -> Option<u32> {
-        self.find_hashed(self.hasher.hash_one(text) as u32, text)
-    }
-
-    #[inline]
-    fn find_hashed(&self, hash: u32, text: &str) -> Option<u32> {
-        let is_it =
-            |&(other, code): &(u32, u32)| other == hash && self.strings.get(code as usize) == text;
-        self.table.find(widened(hash), is_it).map(|&(_, code)| code)
-    }
-
-    pub fn strings(&self) -> &Strings {
-        &self.strings
-    }
-
-    pub fn into_strings(self) -> Strings {
-        self.strings
-    }
-}
-
-/// The table reads both ends of a hash.
+/// The number in a text that is its shortest spelling.
 #[inline]
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+pub(super) fn whole_number(cell: &str) -> Option<u32> {
+    const EACH: u64 = u64::MAX / 255;
+    let digits = cell.as_bytes();
+    if !(1..=10).contains(&digits.len()) || (digits[0] == b'0' && digits.len() > 1) {
+        return None;
+    }
+    let (4..=8, Some(&head), Some(&tail)) =
+        (digits.len(), digits.first_chunk(), digits.last_chunk())
+    else {
+        let append = |number: u64, digit: &u8| {
+            digit.is_ascii_digit().then(|| 10 * number + u64::from(digit & 15))
+        };
+        return digits.iter().try_fold(0, append)?.try_into().ok();
+    };
+    // All digits at once, in one word with zeros in front. The two halves may overlap.
+    let [head, tail] = [head, tail].map(|half| u64::from(u32::from_le_bytes(half) ^ 0x3030_3030));
+    let word = head << (64 - 8 * digits.len()) | tail << 32;
+    let twos = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    let all_digits = (word.wrapping_add(118 * EACH) | word) & (128 * EACH) == 0;
+    all_digits.then_some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_number_is_what_prints_as_the_same_text() {
+        let digits = "42949672961";
+        for (length, place) in (1..=digits.len()).flat_map(|x| (0..x).map(move |place| (x, place)))
+        {
+            for sign in (0..=255).map(char::from) {
+                let cell = format!("{}{sign}{}", &digits[..place], &digits[place + 1..length]);
+                let expected = cell.parse::<u32>().ok().filter(|number| number.to_string() == cell);
+                assert_eq!(whole_number(&cell), expected, "{cell}");
+            }
+        }
+    }
 }
