@@ -9,7 +9,7 @@ fn ring(rng: &mut Generator) -> Result<Example, DataError> {
     let numbers: [[f32; 1]; 8] = rng.random();
     let topology = Topology::new(8, (0..8).map(|node| (node, (node + 1) % 8)))?;
     // Examples stay on the CPU. The trainer moves each batch to the model.
-    let graph = Graph::new(topology).with_nodes(Tensor::from_data(numbers, &Device::flex()))?;
+    let graph = Graph::new(topology).with_rows(Level::Nodes, numbers)?;
     Example::new(graph, Level::Nodes, Target::values((0..8).map(|k| numbers[(k + 7) % 8][0]), 1))
 }
 

@@ -9,7 +9,7 @@ fn cloud(rng: &mut Generator) -> Result<Example, DataError> {
         let ([x, y], [u, v]) = (points[sender], points[receiver]);
         reach[receiver] = reach[receiver].max((x - u).hypot(y - v));
     }
-    let graph = Graph::new(topology).with_nodes(Tensor::from_data(points, &Device::flex()))?;
+    let graph = Graph::new(topology).with_rows(Level::Nodes, points)?;
     Example::new(graph, Level::Nodes, Target::values(reach, 1))
 }
 

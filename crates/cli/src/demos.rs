@@ -3,8 +3,9 @@
 use std::error::Error;
 
 use graphnets::relations::{self, EvidenceFiles, FeatureFiles, GraphConfig, Source};
-use graphnets::report::Report;
-use graphnets::tasks::{DemoOptions, shortest_path};
+use graphnets::report::{OutputFolder, Report};
+use graphnets::tasks::{self, DemoOptions};
+use graphnets::train::TrainError;
 
 use crate::arguments::{Demo, RelationsDemo};
 
@@ -21,7 +22,42 @@ pub const DEMOS: &[Entry] = &[
     Entry {
         name: "shortest-path",
         summary: "Learns to mark the shortest path between two nodes, then tries larger graphs",
-        run: shortest_path,
+        run: |demo| task(demo, tasks::shortest_path::run_demo),
+    },
+    Entry {
+        name: "sort",
+        summary: "Learns to sort 8 to 16 numbers, then tries 16 to 32",
+        run: |demo| task(demo, tasks::sort::run_demo),
+    },
+    Entry {
+        name: "springs",
+        summary: "Learns one step of a chain of springs, and rolls out other lengths",
+        run: |demo| task(demo, tasks::springs::run_demo),
+    },
+    Entry {
+        name: "n-body",
+        summary: "Learns gravity from 6 bodies, then tries 3 and 12",
+        run: |demo| task(demo, tasks::n_body::run_demo),
+    },
+    Entry {
+        name: "force-law",
+        summary: "Learns sparse messages, and reads a formula for the force from them",
+        run: |demo| task(demo, tasks::force_law::run_demo),
+    },
+    Entry {
+        name: "interactions",
+        summary: "Infers which particles are linked, from their motion alone",
+        run: |demo| task(demo, tasks::interactions::run_demo),
+    },
+    Entry {
+        name: "inference",
+        summary: "Learns the marginals of Markov fields, against belief propagation",
+        run: |demo| task(demo, tasks::inference::run_demo),
+    },
+    Entry {
+        name: "expressivity",
+        summary: "Shows which graphs a maximum, a mean and a sum cannot tell apart",
+        run: |demo| task(demo, tasks::expressivity::run_demo),
     },
     Entry {
         name: "relations",
@@ -48,10 +84,13 @@ pub fn run(arguments: &Demo) -> Outcome {
     (demo.run)(arguments)
 }
 
-fn shortest_path(Demo { name, run, out, .. }: &Demo) -> Outcome {
+fn task(
+    Demo { name, run, out, .. }: &Demo,
+    run_demo: fn(&DemoOptions, &OutputFolder) -> Result<Report, TrainError>,
+) -> Outcome {
     let options =
         DemoOptions { seed: run.seed.unwrap_or(0), epochs: run.epochs, device: run.device.open()? };
-    Ok(shortest_path::run_demo(&options, &out.folder(name)?)?)
+    Ok(run_demo(&options, &out.folder(name)?)?)
 }
 
 fn relations(Demo { name, run, out, relations, .. }: &Demo) -> Outcome {

@@ -4,6 +4,7 @@ use std::borrow::{Borrow, Cow};
 
 use graphnets_graph::{ByLevel, Graph, Level};
 use rand::SeedableRng;
+use rayon::prelude::*;
 
 use crate::{DataError, Target};
 
@@ -99,7 +100,7 @@ impl<T: AsRef<[Example]> + ?Sized> Examples for T {
 /// every platform.
 pub type Generator = rand::rngs::Xoshiro256PlusPlus;
 
-/// Synthetic examples, fresh in every epoch and never stored.
+/// Synthetic examples, fresh in every epoch and never stored. A batch is made on all threads.
 #[derive(Debug, Clone)]
 pub struct Generated<F> {
     count: usize,
@@ -107,7 +108,7 @@ pub struct Generated<F> {
     generate: F,
 }
 
-impl<F: Fn(&mut Generator) -> Result<Example, DataError>> Generated<F> {
+impl<F: Fn(&mut Generator) -> Result<Example, DataError> + Sync> Generated<F> {
     /// `count` examples an epoch. Each is made from a generator of its own, which the seed, the
     /// epoch and the position fix.
     pub fn new(count: usize, seed: u64, generate: F) -> Self {
@@ -115,13 +116,18 @@ impl<F: Fn(&mut Generator) -> Result<Example, DataError>> Generated<F> {
     }
 }
 
-impl<F: Fn(&mut Generator) -> Result<Example, DataError>> Examples for Generated<F> {
+impl<F: Fn(&mut Generator) -> Result<Example, DataError> + Sync> Examples for Generated<F> {
     fn count(&self) -> usize {
         self.count
     }
 
     fn example(&self, epoch: usize, position: usize) -> Result<Cow<'_, Example>, DataError> {
         (self.generate)(&mut generator_for(self.seed, epoch, position)).map(Cow::Owned)
+    }
+
+    fn batch(&self, epoch: usize, positions: &[usize]) -> Result<Example, DataError> {
+        let examples: Vec<_> = positions.par_iter().map(|&x| self.example(epoch, x)).collect();
+        Example::batch(&examples.into_iter().collect::<Result<Vec<_>, _>>()?)
     }
 }
 

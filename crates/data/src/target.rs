@@ -44,6 +44,11 @@ impl Target {
         Answers::Values { values: values.into_iter().collect(), width }.into()
     }
 
+    /// For regression: the numbers of each row.
+    pub fn rows<const WIDTH: usize>(rows: impl IntoIterator<Item = [f32; WIDTH]>) -> Self {
+        Self::values(rows.into_iter().flatten(), WIDTH)
+    }
+
     /// Targets for the same rows, of any kinds. Each counts equally in the loss, and a row counts
     /// for those that do not mask it.
     pub fn several(targets: impl IntoIterator<Item = Self>) -> Self {

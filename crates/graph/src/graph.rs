@@ -1,7 +1,7 @@
 //! A topology with attributes.
 
 use burn::Tensor;
-use burn::tensor::Device;
+use burn::tensor::{Device, TensorData};
 use graphnets_ops::read_back;
 
 use crate::{ByLevel, GraphError, Level, Topology, Widths};
@@ -43,6 +43,20 @@ impl Graph {
         }
         self.attributes[level] = Some(attribute);
         Ok(self)
+    }
+
+    /// Sets the attribute of a level from plain rows, on the CPU.
+    pub fn with_rows<const WIDTH: usize>(
+        self,
+        level: Level,
+        rows: impl IntoIterator<Item = [f32; WIDTH]>,
+    ) -> Result<Self, GraphError> {
+        let rows: Vec<_> = rows.into_iter().collect();
+        let shape = [rows.len(), WIDTH];
+        self.with(
+            level,
+            Tensor::from_data(TensorData::new(rows.into_flattened(), shape), &Device::flex()),
+        )
     }
 
     /// Sets the edge attribute, of shape `[edges, width]`.

@@ -62,6 +62,6 @@ pub mod prelude {
     pub use crate::graph::{Graph, GraphError, Level, Topology, Widths};
     pub use crate::ops::{Activation, DeviceChoice, Index, Reduction};
     pub use crate::train::{
-        ModelFile, Schedule, TrainError, Trainer, evaluate, load_weights, save_weights,
+        ModelFile, Schedule, TrainError, Trainer, evaluate, load_weights, predict, save_weights,
     };
 }

@@ -7,6 +7,7 @@ mod heat_map;
 mod layout;
 mod line_chart;
 mod network;
+mod panels;
 mod picture;
 mod report;
 
@@ -16,5 +17,6 @@ pub use graph_picture::{GraphPanel, Mark, graph_panels};
 pub use heat_map::HeatMap;
 pub use line_chart::LineChart;
 pub use network::NetworkDrawing;
+pub use panels::{Panel, draw_panels};
 pub use picture::Picture;
 pub use report::{Report, first_names};

@@ -13,7 +13,15 @@ pub struct LineChart {
     title: String,
     axes: [String; 2],
     lines: Vec<(String, Vec<Point>)>,
-    lowest_percent: Option<f64>,
+    scale: Scale,
+}
+
+/// The kind of vertical axis.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Scale {
+    Linear,
+    Logarithmic,
+    PercentFrom(f64),
 }
 
 /// x, y, and half the length of an error bar.
@@ -26,7 +34,7 @@ impl LineChart {
             title: title.into(),
             axes: [x.into(), y.into()],
             lines: Vec::new(),
-            lowest_percent: None,
+            scale: Scale::Linear,
         }
     }
 
@@ -37,7 +45,12 @@ impl LineChart {
 
     /// Runs the vertical axis from `lowest` to 100, and puts the legend at the bottom.
     pub fn with_percent_axis(self, lowest: f64) -> Self {
-        Self { lowest_percent: Some(lowest), ..self }
+        Self { scale: Scale::PercentFrom(lowest), ..self }
+    }
+
+    /// Makes the vertical axis logarithmic. Points that are not above 0 are then left out.
+    pub fn with_log_axis(self) -> Self {
+        Self { scale: Scale::Logarithmic, ..self }
     }
 
     /// Adds a line of points (x, y, error), with bars from y − error to y + error.
@@ -49,14 +62,23 @@ impl LineChart {
 
     /// Draws the chart. By default its axes include 0.
     pub fn draw(&self) -> Result<Picture, ReportError> {
-        let points = || self.lines.iter().flat_map(|(_, points)| points);
+        let logarithmic = self.scale == Scale::Logarithmic;
+        let height = |y: f64| if logarithmic { y.log10() } else { y };
+        let shown = |point: &&Point| height(point.1).is_finite();
+        let points = || self.lines.iter().flat_map(|(_, points)| points).filter(shown);
         let legend_room = 0.06 + 0.1 * self.lines.len() as f64;
-        let (heights, corner) = match self.lowest_percent {
-            Some(lowest) => (
+        let (heights, corner) = match self.scale {
+            Scale::Logarithmic => {
+                let [low, high] = [f64::min, f64::max]
+                    .map(|end| points().map(|x| height(x.1)).reduce(end).unwrap_or(0.0));
+                let high = high + legend_room * (high - low);
+                (low.floor()..high.max(low.floor() + 1.0), SeriesLabelPosition::UpperRight)
+            }
+            Scale::PercentFrom(lowest) => (
                 points().fold(lowest, |low, x| low.min(x.1 - x.2))..100.0,
                 SeriesLabelPosition::LowerRight,
             ),
-            None => {
+            Scale::Linear => {
                 (span(points().map(|x| x.1 + x.2), legend_room), SeriesLabelPosition::UpperRight)
             }
         };
@@ -67,9 +89,13 @@ impl LineChart {
                 .x_label_area_size(44)
                 .y_label_area_size(60)
                 .build_cartesian_2d(span(points().map(|x| x.0), 0.02), heights)?;
-            chart
-                .configure_mesh()
-                .x_desc(&self.axes[0])
+            let mut mesh = chart.configure_mesh();
+            let power =
+                |y: &f64| if y.fract() == 0.0 { format!("1e{y:.0}") } else { String::new() };
+            if logarithmic {
+                mesh.y_label_formatter(&power);
+            }
+            mesh.x_desc(&self.axes[0])
                 .y_desc(&self.axes[1])
                 .x_label_formatter(&|x| format!("{}", *x as f32))
                 .label_style((FONT, 16))
@@ -78,12 +104,24 @@ impl LineChart {
                 .draw()?;
             for ((name, points), colour) in self.lines.iter().zip(SERIES.iter().cycle()) {
                 let style = colour.stroke_width(2);
-                let line = LineSeries::new(points.iter().map(|&(x, y, _)| (x, y)), style)
-                    .point_size(2 * u32::from(points.len() == 1));
+                let line = LineSeries::new(
+                    points.iter().filter(shown).map(|&(x, y, _)| (x, height(y))),
+                    style,
+                )
+                .point_size(2 * u32::from(points.len() == 1));
                 let bar = |&(x, y, error): &Point| {
-                    ErrorBar::new_vertical(x, y - error, y, y + error, colour.filled(), 7)
+                    ErrorBar::new_vertical(
+                        x,
+                        height(y - error),
+                        height(y),
+                        height(y + error),
+                        colour.filled(),
+                        7,
+                    )
                 };
-                chart.draw_series(points.iter().filter(|point| point.2 > 0.0).map(bar))?;
+                chart.draw_series(
+                    points.iter().filter(|x| x.2 > 0.0 && height(x.1 - x.2).is_finite()).map(bar),
+                )?;
                 chart
                     .draw_series(line)?
                     .label(name)

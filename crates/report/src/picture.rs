@@ -37,6 +37,12 @@ impl Picture {
         Ok(Self(svg))
     }
 
+    /// Puts more SVG on top. It must hold no text of a user's.
+    pub(crate) fn with_elements(mut self, elements: &str) -> Self {
+        self.0.insert_str(self.0.rfind("</svg>").unwrap_or(self.0.len()), elements);
+        self
+    }
+
     /// The text of the SVG file.
     pub fn svg(&self) -> &str {
         &self.0

@@ -6,13 +6,12 @@ use burn::Tensor;
 use burn::module::Param;
 use burn::tensor::{Device, TensorData};
 use graphnets_blocks::{GraphNetwork, ModelError};
-use graphnets_data::Example;
 use graphnets_ops::{AdamState, FusedAdam, read_back};
 use serde::{Deserialize, Serialize};
 
 use crate::model_file::{Opened, damaged};
-use crate::scores::{device_of, tally};
-use crate::{Criterion, Epoch, TrainError, Trained, save_described};
+use crate::scores::device_of;
+use crate::{Criterion, Epoch, Scores, TrainError, Trained, save_described};
 
 const KIND: &str = "checkpoint";
 
@@ -68,18 +67,14 @@ impl<M: GraphNetwork> Progress<M> {
     pub fn end_epoch(
         &mut self,
         losses: Vec<f64>,
-        validation: &[Example],
+        validation: Option<Scores>,
         criterion: Criterion,
     ) -> Result<Epoch, TrainError> {
         if losses.is_empty() {
             return Err(TrainError::NoTargets);
         }
-        let scores = (!validation.is_empty())
-            .then(|| tally(&self.model, validation.iter().cloned().map(Ok))?.scores());
-        let epoch = Epoch {
-            training_loss: losses.iter().sum::<f64>() / losses.len() as f64,
-            validation: scores.transpose()?,
-        };
+        let epoch =
+            Epoch { training_loss: losses.iter().sum::<f64>() / losses.len() as f64, validation };
         self.trained.losses.extend(losses);
         self.trained.record(epoch, &self.model, criterion);
         Ok(epoch)

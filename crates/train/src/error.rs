@@ -35,6 +35,9 @@ pub enum TrainError {
     /// There are no examples, or every row of theirs is masked.
     #[error("the examples have no target rows")]
     NoTargets,
+    /// A loss of the user's asked for numbers that an example lacks.
+    #[error("the example has no {0} target that is made of values alone")]
+    NoValues(Level),
     /// No weight that can be trained has any effect on the loss.
     #[error("the loss depends on no weight that can be trained")]
     NothingToTrain,

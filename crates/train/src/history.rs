@@ -43,7 +43,7 @@ impl<M: Module> Trained<M> {
         &self.history[self.best_epoch]
     }
 
-    /// Draws the training and validation losses.
+    /// Draws the training and validation losses, on a logarithmic axis if they fall thirtyfold.
     pub fn learning_curve(&self) -> Result<Picture, ReportError> {
         let epochs = || (1..).map(f64::from).zip(&self.history);
         let training = epochs().map(|(number, epoch)| (number, epoch.training_loss));
@@ -53,6 +53,11 @@ impl<M: Module> Trained<M> {
             let validation =
                 epochs().filter_map(|(number, epoch)| Some((number, epoch.validation?.loss)));
             chart = chart.with_line("validation", validation);
+        }
+        let [first, last] =
+            [self.history.first(), self.history.last()].map(|x| x.map(|x| x.training_loss));
+        if first.zip(last).is_some_and(|(first, last)| last > 0.0 && first > 30.0 * last) {
+            chart = chart.with_log_axis();
         }
         chart.draw()
     }

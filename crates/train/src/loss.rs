@@ -27,6 +27,27 @@ pub fn loss(output: &Graph, example: &Example) -> Result<Tensor<1>, TrainError> 
     terms.into_iter().reduce(|total, term| term + total).ok_or(TrainError::NoTargets)
 }
 
+/// For a loss of your own: the output and the target of a level, in the rows that are not masked.
+/// The target must be of values, and not of classes.
+///
+/// # Shapes
+/// Both are `[rows that count, width]`.
+pub fn given_and_wanted(
+    output: &Graph,
+    example: &Example,
+    level: Level,
+) -> Result<[Tensor<2>; 2], TrainError> {
+    let target = example.targets()[level].as_ref().ok_or(TrainError::NoValues(level))?;
+    let Answers::Values { values, .. } = target.answers() else {
+        return Err(TrainError::NoValues(level));
+    };
+    let (output, _) =
+        output_parts(output, level, target)?.next().expect("a target is its own part");
+    let given = known_rows(output, target)?;
+    let wanted = known_values(values, target, &given);
+    Ok([given, wanted])
+}
+
 /// The columns of the output that belong to each part of the target.
 pub(crate) fn output_parts<'a>(
     output: &Graph,
@@ -51,20 +72,30 @@ pub(crate) fn output_parts<'a>(
     }))
 }
 
-pub(crate) fn part_loss(mut output: Tensor<2>, target: &Target) -> Result<Tensor<1>, GraphError> {
-    if target.mask().contains(&false) {
-        let known = target.known_rows().map(|row| row as u32).collect();
-        output = gather(output, &Index::new(known, target.mask().len())?);
+fn known_rows(output: Tensor<2>, target: &Target) -> Result<Tensor<2>, GraphError> {
+    if !target.mask().contains(&false) {
+        return Ok(output);
     }
+    let known = target.known_rows().map(|row| row as u32).collect();
+    Ok(gather(output, &Index::new(known, target.mask().len())?))
+}
+
+fn known_values(values: &[f32], target: &Target, like: &Tensor<2>) -> Tensor<2> {
+    let width = target.width();
+    let known = target.known_rows().flat_map(|row| &values[row * width..][..width]);
+    let known = TensorData::new(known.copied().collect(), like.dims());
+    Tensor::from_data(known, (&like.device().inner(), like.dtype()))
+}
+
+pub(crate) fn part_loss(output: Tensor<2>, target: &Target) -> Result<Tensor<1>, GraphError> {
+    let output = known_rows(output, target)?;
     Ok(match *target.answers() {
         Answers::Classes { ref labels, count } => {
             let classes = target.known_rows().map(|row| labels[row] as u32).collect();
             cross_entropy(output, &Index::new(classes, count)?)
         }
-        Answers::Values { ref values, width } => {
-            let known = target.known_rows().flat_map(|row| &values[row * width..][..width]);
-            let known = TensorData::new(known.copied().collect(), output.dims());
-            let known = Tensor::from_data(known, (&output.device().inner(), output.dtype()));
+        Answers::Values { ref values, .. } => {
+            let known = known_values(values, target, &output);
             mean_square(output - known)
         }
         _ => unreachable!("a part is classes or values"),

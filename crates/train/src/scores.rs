@@ -114,6 +114,12 @@ pub fn evaluate(
     tally(model, batches(examples, 32))?.scores()
 }
 
+/// The model's output, without dropout or gradients. The graph is first moved to the model's device.
+pub fn predict(model: &impl GraphNetwork, graph: &Graph) -> Result<Graph, ModelError> {
+    let model = model.valid();
+    model.forward(&input_on(&device_of(&model), graph)?)
+}
+
 pub(crate) fn batches(
     examples: &(impl Examples + ?Sized),
     size: usize,

@@ -3,6 +3,7 @@
 mod attention;
 mod convolution;
 mod gru;
+mod log_scaled;
 mod mlp;
 mod plain;
 
@@ -53,6 +54,10 @@ pub trait Update {
 pub enum UpdateConfig {
     /// A multilayer perceptron.
     Mlp(MlpConfig),
+    /// A perceptron whose first column is the logarithm of a factor on the others, so the output is
+    /// one column narrower. Given logarithms, it learns products and powers over many orders of
+    /// magnitude, where a plain perceptron misses the largest values.
+    LogScaled(MlpConfig),
     /// A GRU cell. Its state is the attribute that it updates, or 0 if that is absent, and its
     /// input is what the block reads.
     Gru {
@@ -61,6 +66,8 @@ pub enum UpdateConfig {
     },
     /// The inputs themselves, side by side.
     Copy,
+    /// For edges: the sender minus the receiver, and then the other inputs.
+    Difference,
     /// activation(inputs + b)
     Bias {
         /// What follows the bias, if anything.
@@ -150,8 +157,10 @@ impl UpdateConfig {
     ) -> Result<Boxed<dyn Update>, ModelError> {
         let update = match *self {
             Self::Mlp(ref config) => boxed(config.init_update(inputs, init)?),
+            Self::LogScaled(ref config) => boxed(log_scaled::LogScaled::new(config, inputs, init)?),
             Self::Gru { width } => boxed(gru::Gru::new(width, inputs, init)?),
             Self::Copy => boxed(plain::Copy { width: inputs.total() }),
+            Self::Difference => boxed(plain::Difference::new(inputs)?),
             Self::Bias { activation } => boxed(plain::Bias::new(activation, inputs, init)),
             Self::Gin(ref config) => boxed(convolution::Gin::new(config, inputs, init)?),
             Self::DegreeScaled { width } => {

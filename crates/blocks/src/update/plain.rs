@@ -4,8 +4,10 @@ use burn::Tensor;
 use burn::module::{Module, Param};
 use graphnets_ops::Activation;
 
+use crate::Input::{Receivers, Senders};
+use crate::error::require;
 use crate::factory::Closure;
-use crate::{Columns, Init, InputWidths, Inputs, Update};
+use crate::{Columns, Init, InputWidths, Inputs, ModelError, Update};
 
 #[derive(Module, Debug)]
 pub(super) struct Copy {
@@ -23,6 +25,31 @@ impl Update for Copy {
 
     fn forward_unexpanded(&self, inputs: &Inputs) -> Columns {
         inputs.columns().clone()
+    }
+}
+
+#[derive(Module, Debug)]
+pub(super) struct Difference {
+    width: usize,
+}
+
+impl Difference {
+    pub fn new(inputs: &InputWidths) -> Result<Self, ModelError> {
+        let node = inputs.get(Senders).and(inputs.get(Receivers));
+        require(node.is_some(), "`Difference` must read `Input::Senders` and `Input::Receivers`")?;
+        Ok(Self { width: inputs.total() - node.unwrap_or(0) })
+    }
+}
+
+impl Update for Difference {
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    fn forward(&self, inputs: &Inputs) -> Tensor<2> {
+        let [from, to] = [Senders, Receivers].map(|end| inputs.get(end).expect("`new` checks it"));
+        let others = inputs.select(|input| input != Senders && input != Receivers);
+        others.into_iter().fold(Columns::from(from - to), Columns::and).concat()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `graphnets` binary, as a user runs it.
 
+mod demos;
 mod graphs_on_real_data;
 mod predictions;
 mod relations;

@@ -107,12 +107,36 @@ fn case_20_inputs_come_in_the_order_of_the_paper_and_only_the_receiver_receives(
             rows(EdgeBlockConfig::new(UpdateConfig::Copy).reading(any_order).into(), Level::Edges),
             [[1.0, 3.0, 2.0, 4.0]]
         );
+        let difference = EdgeBlockConfig::new(UpdateConfig::Difference);
+        assert_eq!(rows(difference.clone().into(), Level::Edges), [[-1.0, 1.0, 4.0]]);
+        let lacking =
+            difference.reading([Input::Senders]).init(graph.widths(), &mut Init::new(0, device));
+        assert_error(lacking, &["edge block", "`Input::Receivers`"]);
         let nodes = NodeBlockConfig::new(UpdateConfig::Copy).with_sent(Aggregation::Sum);
         assert_eq!(rows(nodes.into(), Level::Nodes), [[0.0, 1.0, 2.0, 4.0], [1.0, 0.0, 3.0, 4.0]]);
         assert_eq!(
             rows(GlobalBlockConfig::new(UpdateConfig::Copy).into(), Level::Globals),
             [[1.0, 5.0, 4.0]]
         );
+    });
+}
+
+#[test]
+fn a_log_scaled_perceptron_multiplies_by_the_exponential_of_its_first_column() {
+    on_every_path(|device| {
+        let (graph, mlp) = (awkward(ALL, device), MlpConfig::new([5, 3]));
+        let [plain, scaled] = [mlp.clone().into(), UpdateConfig::LogScaled(mlp)].map(|update| {
+            values(
+                build(&EdgeBlockConfig::new(update).into(), ALL, device)
+                    .forward(&graph)
+                    .unwrap()
+                    .edges()
+                    .unwrap(),
+            )
+        });
+        let expected: Vec<_> =
+            plain.chunks(3).flat_map(|x| [x[1], x[2]].map(|y| y * x[0].exp())).collect();
+        assert_close(&scaled, &expected, 1e-5);
     });
 }
 

@@ -80,6 +80,10 @@ pub fn every_block() -> Vec<BlockConfig> {
             .with_aggregation(Aggregation::Softmax { heads: 2 }),
         BlockConfig::full(mlp()).with_pooling(Aggregation::Softmax { heads: 1 }),
         BlockConfig::full(UpdateConfig::Gru { width: WIDTH }),
+        BlockConfig::full(UpdateConfig::LogScaled(
+            MlpConfig::new([1 + WIDTH]).with_layer_norm(true),
+        )),
+        BlockConfig::interaction_network(UpdateConfig::Difference, mlp()),
         BlockConfig::independent(mlp()),
         BlockConfig::readout(mlp(), Aggregation::Max),
         BlockConfig::interaction_network(mlp(), mlp()),

@@ -4,7 +4,7 @@ use graphnets::burn::module::Param;
 use graphnets::burn::optim::{AdamConfig, GradientsParams, SgdConfig};
 use graphnets::ops::FusedAdam;
 use graphnets::prelude::*;
-use graphnets::train::{Metric, clip_global_norm, loss};
+use graphnets::train::{Metric, clip_global_norm, given_and_wanted, loss};
 
 use crate::paths::*;
 use crate::samples::*;
@@ -38,6 +38,32 @@ fn labelled(numbers: &[f32], target: Target) -> Example {
 
 fn line() -> Block {
     build(&BlockConfig::independent(MlpConfig::new([1])), NUMBERS, &cpu())
+}
+
+#[test]
+fn a_loss_of_ones_own_trains_and_validates() {
+    on_every_path(|device| {
+        // The absolute error leads to the median, where the squared one would lead to 26.
+        let graph = bare(5, &[]).with_rows(Level::Nodes, [[0.0]; 5]).unwrap();
+        let target = Target::rows([[1.0], [1.0], [1.0], [101.0], [f32::NAN]])
+            .with_mask((0..5).map(|row| row < 4));
+        let examples = [Example::new(graph.clone(), Level::Nodes, target).unwrap()];
+        let trainer = Trainer::new().with_learning_rate(0.1).with_loss(|output, example| {
+            let [given, wanted] = given_and_wanted(output, example, Level::Nodes)?;
+            Ok((given - wanted).abs().mean())
+        });
+        let model = || build(&BlockConfig::independent(MlpConfig::new([1])), NUMBERS, device);
+        let trained = trainer.fit(model(), &examples, &examples).unwrap();
+        assert_close(
+            &values(predict(&trained.model, &graph).unwrap().nodes().unwrap()),
+            &[1.0; 5],
+            0.02,
+        );
+        assert!((trained.best().validation.unwrap().loss - 25.0).abs() < 0.02);
+
+        let classes = [Example::new(graph, Level::Nodes, Target::classes([0; 5], 2)).unwrap()];
+        assert_error(trainer.fit(model(), &classes, &[]), &["no node target", "values"]);
+    });
 }
 
 #[test]

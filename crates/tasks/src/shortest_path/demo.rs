@@ -1,20 +1,17 @@
 //! Training on small graphs, and testing on fresh and on larger ones.
 
 use std::ops::RangeInclusive;
-use std::time::Instant;
 
-use burn::module::Module;
-use burn::tensor::Device;
-use graphnets_blocks::{Aggregation, BlockConfig, GraphNetwork, Init, MlpConfig};
+use graphnets_blocks::{Aggregation, BlockConfig, MlpConfig};
 use graphnets_cores::{CoreConfig, EncodeProcessDecode, EncodeProcessDecodeConfig};
-use graphnets_data::{Examples, Generated, Generator, best_class};
+use graphnets_data::best_class;
 use graphnets_graph::Level;
 use graphnets_report::{GraphPanel, Mark, OutputFolder, Report, graph_panels};
-use graphnets_train::{ModelFile, TrainError, Trainer, evaluate};
-use rand::{RngExt, SeedableRng};
+use graphnets_train::{TrainError, evaluate, predict};
 
 use super::ShortestPath;
 use crate::DemoOptions;
+use crate::demo::{Demo, widths_of};
 
 const SMALL: RangeInclusive<usize> = 8..=16;
 const LARGER: RangeInclusive<usize> = 16..=32;
@@ -38,54 +35,34 @@ fn network() -> EncodeProcessDecodeConfig {
 /// Trains on small graphs, tests on fresh and on larger ones, and writes the model, pictures and
 /// report to the folder.
 pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, TrainError> {
-    let (start, device) = (Instant::now(), &options.device);
-    let mut seeds = Generator::seed_from_u64(options.seed);
-    let mut graphs = |count, nodes: RangeInclusive<usize>| {
-        Generated::new(count, seeds.random(), move |generator| {
-            ShortestPath::random(nodes.clone(), generator).example(&Device::flex())
-        })
-    };
-    let (training, test, larger_test) =
-        (graphs(3200, SMALL), graphs(TEST_GRAPHS, SMALL), graphs(TEST_GRAPHS, LARGER));
-
-    let widths = training.example(0, 0)?.graph().widths();
-    let model = network().init(widths, &mut Init::new(options.seed, device))?;
-    let trainer = Trainer::new().with_epochs(options.epochs.unwrap_or(50)).with_learning_rate(5e-3);
-    let trained = trainer.fit(model, &training, &[])?;
+    let mut demo = Demo::new("Shortest paths in synthetic graphs", options, folder);
+    let [training, test, larger_test] =
+        [(3200, SMALL), (TEST_GRAPHS, SMALL), (TEST_GRAPHS, LARGER)].map(|(count, nodes)| {
+            demo.examples(count, move |rng| ShortestPath::random(nodes.clone(), rng).example())
+        });
+    let model = network().init(widths_of(&training)?, &mut demo.init())?;
+    let trained = demo.trainer(50).with_learning_rate(5e-3).fit(model, &training, &[])?;
     let (model, longer) = (&trained.model, trained.model.clone().with_steps(LARGER_STEPS)?);
 
-    let mut report = Report::new("Shortest paths in synthetic graphs");
-    report
-        .line("parameters", model.num_params())
-        .line("fresh test graphs", format!("{TEST_GRAPHS} of each size"));
     let solved = |model, test| evaluate(model, test).map(|scores| scores.solved.unwrap_or(0.0));
-    report.fraction("solved", "solved, 8 to 16 nodes as in training", solved(model, &test)?);
-    report.fraction("solved_larger", "solved, 16 to 32 nodes", solved(&longer, &larger_test)?);
-    report.field("test_graphs", TEST_GRAPHS).field("parameters", model.num_params());
-    let seconds = start.elapsed().as_secs_f64();
-    report
-        .field("seed", options.seed)
-        .field("seconds", seconds)
-        .line("time", format!("{seconds:.0} s"));
+    demo.report
+        .fraction("solved", "solved, 8 to 16 nodes as in training", solved(model, &test)?)
+        .fraction("solved_larger", "solved, 16 to 32 nodes", solved(&longer, &larger_test)?)
+        .field("test_graphs", TEST_GRAPHS)
+        .line("fresh test graphs", format!("{TEST_GRAPHS} of each size"));
 
     let shown = [(model, SMALL), (&longer, LARGER)].into_iter().flat_map(|row| vec![row; 4]);
     let panels =
-        shown.map(|(model, nodes)| panel(model, &ShortestPath::random(nodes, &mut seeds), options));
+        shown.map(|(model, nodes)| panel(model, &ShortestPath::random(nodes, &mut demo.generator)));
+    let panels = panels.collect::<Result<Vec<_>, _>>()?;
     let title = "The model's shortest paths in fresh synthetic graphs";
-    report.picture("shortest-path", graph_panels(title, &panels.collect::<Result<Vec<_>, _>>()?)?);
-    report.picture("learning-curve", trained.learning_curve()?);
-    let path = folder.path().join("model.bpk");
-    model.save(&path)?;
-    report.file(path).write(folder)?;
-    Ok(report)
+    demo.report.picture("shortest-path", graph_panels(title, &panels)?);
+    demo.keep(&trained)?;
+    demo.finish()
 }
 
-fn panel(
-    model: &EncodeProcessDecode,
-    task: &ShortestPath,
-    options: &DemoOptions,
-) -> Result<GraphPanel, TrainError> {
-    let output = model.forward(task.example(&options.device)?.graph())?;
+fn panel(model: &EncodeProcessDecode, task: &ShortestPath) -> Result<GraphPanel, TrainError> {
+    let output = predict(model, task.example()?.graph())?;
     let mark = |(logits, truth): (Vec<f32>, bool)| Mark::of(best_class(&logits) == 1, truth);
     let nodes: Vec<_> =
         output.to_rows(Level::Nodes)?.into_iter().zip(task.nodes_on_path()).map(mark).collect();

@@ -7,8 +7,6 @@ pub use demo::run_demo;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use burn::Tensor;
-use burn::tensor::{Device, TensorData};
 use graphnets_data::{DataError, Example, Target};
 use graphnets_graph::{Graph, Level, Topology};
 use petgraph::algo::{astar, dijkstra, min_spanning_tree};
@@ -87,19 +85,17 @@ impl ShortestPath {
 
     /// Nodes carry (x, y, weight, is start, is end), and edges their length. Class 1 is for the
     /// nodes of the path, and for its edges in the direction of travel.
-    pub fn example(&self, device: &Device) -> Result<Example, DataError> {
+    pub fn example(&self) -> Result<Example, DataError> {
         let (count, ends) = (self.points.len(), [self.path[0], self.path[self.path.len() - 1]]);
         let node = |node: usize| {
             let ([x, y], [start, end]) =
                 (self.points[node], ends.map(|end| f32::from(end == node)));
             [x, y, self.weights[node], start, end]
         };
-        let nodes = TensorData::new((0..count).flat_map(node).collect(), [count, 5]);
-        let lengths = self.edges.iter().map(|&(a, b)| distance(self.points[a], self.points[b]));
-        let lengths = TensorData::new(lengths.collect(), [self.edges.len(), 1]);
+        let lengths = self.edges.iter().map(|&(a, b)| [distance(self.points[a], self.points[b])]);
         let graph = Graph::new(Topology::new(count, self.edges.iter().copied())?)
-            .with_nodes(Tensor::from_data(nodes, device))?
-            .with_edges(Tensor::from_data(lengths, device))?;
+            .with_rows(Level::Nodes, (0..count).map(node))?
+            .with_rows(Level::Edges, lengths)?;
         let nodes = Target::classes(self.nodes_on_path().map(usize::from), 2);
         let edges = Target::classes(self.edges_on_path().map(usize::from), 2);
         Example::new(graph, Level::Nodes, nodes)?.with_target(Level::Edges, edges)

@@ -7,7 +7,7 @@ use burn::module::Module;
 use burn::optim::{GradientsParams, ModuleOptimizer};
 use graphnets_blocks::{GraphNetwork, ModelError};
 use graphnets_data::{Example, Examples, Generator};
-use graphnets_graph::Graph;
+use graphnets_graph::{ByLevel, Graph};
 use graphnets_ops::{read_back, set_dropout_step, within_limits};
 use indicatif::{ProgressBar, ProgressStyle};
 use rand::SeedableRng;
@@ -15,8 +15,8 @@ use rand::seq::SliceRandom;
 
 use crate::checkpoint::Progress;
 use crate::penalty::add_penalty;
-use crate::scores::{answer, batches, input_on};
-use crate::{TrainError, Trained, Trainer, clip_global_norm, loss};
+use crate::scores::{answer, batches, input_on, tally};
+use crate::{Scores, TrainError, Trained, Trainer, clip_global_norm, loss};
 
 /// The least time between two checkpoints.
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
@@ -56,7 +56,7 @@ impl Trainer {
             let mut losses = Vec::new();
             for (step, positions) in (epoch * steps..).zip(order.chunks(self.batch_size)) {
                 let batch = training.batch(epoch, positions)?;
-                if batch.targets().iter().any(|(_, target)| target.mask().contains(&true)) {
+                if has_targets(&batch) {
                     set_dropout_step(self.seed, step as u64);
                     let rate = self.learning_rate
                         * self.schedule.factor(step, self.epochs.saturating_mul(steps));
@@ -66,7 +66,8 @@ impl Trainer {
                 }
                 bar.inc(1);
             }
-            let record = progress.end_epoch(losses, &validation, self.criterion)?;
+            let scores = (!validation.is_empty()).then(|| self.validate(&progress, &validation));
+            let record = progress.end_epoch(losses, scores.transpose()?, self.criterion)?;
             bar.set_message(format!("epoch {}: {record}", epoch + 1));
             let ends = epoch + 1 == last || self.has_stalled(&progress.trained);
             if let Some(path) =
@@ -78,6 +79,28 @@ impl Trainer {
             }
         }
         Ok(progress.trained)
+    }
+
+    fn validate<M: GraphNetwork>(
+        &self,
+        progress: &Progress<M>,
+        batches: &[Example],
+    ) -> Result<Scores, TrainError> {
+        let Some(loss) = &self.loss else {
+            return tally(&progress.model, batches.iter().cloned().map(Ok))?.scores();
+        };
+        let (model, mut sum, mut graphs) = (progress.model.valid(), 0.0, 0.0);
+        for batch in batches.iter().filter(|batch| has_targets(batch)) {
+            let loss = loss(&answer(&model, &progress.device, batch)?, batch)?.mean();
+            let count = batch.graph().topology().graph_count() as f64;
+            sum += count * read_back::<f64, 1>(loss).map_err(ModelError::from)?[0];
+            graphs += count;
+            if let Some((level, _)) = batch.targets().iter().next().filter(|_| !sum.is_finite()) {
+                return Err(TrainError::ScoreNotFinite(level));
+            }
+        }
+        let scores = Scores { loss: sum / graphs, metrics: ByLevel::default(), solved: None };
+        (graphs > 0.0).then_some(scores).ok_or(TrainError::NoTargets)
     }
 
     fn has_stalled<M>(&self, trained: &Trained<M>) -> bool {
@@ -117,8 +140,11 @@ impl Trainer {
         outputs: &[Graph],
         batch: &Example,
     ) -> Result<(Tensor<1>, GradientsParams), TrainError> {
-        let losses =
-            outputs.iter().map(|output| loss(output, batch)).collect::<Result<Vec<_>, _>>()?;
+        let loss = |output| match &self.loss {
+            Some(loss) => loss(output, batch).map(Tensor::mean),
+            None => loss(output, batch),
+        };
+        let losses = outputs.iter().map(loss).collect::<Result<Vec<_>, _>>()?;
         let total = losses.into_iter().reduce(|sum, loss| sum + loss).filter(Tensor::is_tracked);
         let mean = total.ok_or(TrainError::NothingToTrain)? / outputs.len() as f64;
         let gradients = within_limits(|| mean.backward()).map_err(ModelError::from)?;
@@ -134,4 +160,8 @@ impl Trainer {
         let style = ProgressStyle::with_template("{bar:20} {percent:>3}% {eta:>3} {wide_msg}");
         bars.add(ProgressBar::new(steps as u64).with_style(style.expect("the template is valid")))
     }
+}
+
+fn has_targets(batch: &Example) -> bool {
+    batch.targets().iter().any(|(_, target)| target.mask().contains(&true))
 }

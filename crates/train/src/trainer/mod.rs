@@ -4,15 +4,20 @@ mod fit;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use burn::Tensor;
 use burn::module::{Module, ModuleVisitor, Param, ParamId};
 use burn::optim::ModuleOptimizer;
+use graphnets_data::Example;
+use graphnets_graph::Graph;
 use indicatif::MultiProgress;
 
 use crate::{Criterion, Schedule, TrainError};
 
-/// Trains any [`GraphNetwork`] on edge, node or graph targets.
+type Loss = dyn Fn(&Graph, &Example) -> Result<Tensor<1>, TrainError> + Send + Sync;
+
+/// Trains any [`GraphNetwork`](graphnets_blocks::GraphNetwork) on edge, node or graph targets.
 ///
 /// By default it runs 60 epochs of batches of 32, with Adam at 0.003, a cosine schedule, the
 /// gradients' joint norm clipped at 1, and a progress bar if standard error is a terminal.
@@ -28,6 +33,8 @@ pub struct Trainer {
     weight_penalty: f64,
     patience: Option<usize>,
     criterion: Criterion,
+    /// Without one, it is [`loss`](crate::loss()).
+    loss: Option<Arc<Loss>>,
     /// Without one, it is `FusedAdam`.
     optimizer: Option<ModuleOptimizer>,
     seed: u64,
@@ -48,6 +55,7 @@ impl Default for Trainer {
             weight_penalty: 0.0,
             patience: None,
             criterion: Criterion::Metric,
+            loss: None,
             optimizer: None,
             seed: 0,
             progress: Some(MultiProgress::new()),
@@ -112,6 +120,15 @@ impl Trainer {
     /// Sets what makes one epoch better than another.
     pub fn with_criterion(self, criterion: Criterion) -> Self {
         Self { criterion, ..self }
+    }
+
+    /// Minimises your function of a batch's output and the batch, which gives one number. Validation
+    /// then has no metrics, and the mean of this loss over its graphs chooses the epoch.
+    pub fn with_loss(
+        self,
+        loss: impl Fn(&Graph, &Example) -> Result<Tensor<1>, TrainError> + Send + Sync + 'static,
+    ) -> Self {
+        Self { loss: Some(Arc::new(loss)), ..self }
     }
 
     /// Uses any of burn's optimisers, such as `AdamWConfig::new().init()`.
