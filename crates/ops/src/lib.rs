@@ -47,7 +47,7 @@ pub use tape::TiedWeights;
 pub use update::{FusedUpdate, Layer, LayerNorm, Perceptron, Updated, activated_linear, linear};
 
 /// A list that is usually short. On small graphs, allocating such lists outweighs the arithmetic.
-type Few<T> = smallvec::SmallVec<[T; 4]>;
+type Few<T> = smallvec::SmallVec<T, 4>;
 
 /// The place of the wanted item, which is appended if it is not there.
 fn find_or_push<T>(

@@ -104,7 +104,7 @@ impl Dialect {
             end = reader.position().byte() as usize;
             let pieces = record.iter().flat_map(|cell| cell.split(|x| spaced && x == '\t'));
             let cells = pieces.filter(|cell| !spaced || !cell.is_empty()).take(MOST_COLUMNS + 1);
-            let cells: smallvec::SmallVec<[&str; 16]> = cells.map(without_padding).collect();
+            let cells: smallvec::SmallVec<&str, 16> = cells.map(without_padding).collect();
             let closed = record.iter().all(|cell| is_closed(cell, &text[start..end]));
             if !closed || !self.is_comment(cells.first().copied()) {
                 visit(Row { cells: &cells, line: lines.at(start), span: start..end, closed })?;

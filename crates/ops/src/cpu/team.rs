@@ -105,7 +105,7 @@ impl Board {
             has_tasks(range).then(|| if end == End::Front { range + (1 << 32) } else { range - 1 })
         };
         let unclaimed = &self.seats[seat].unclaimed;
-        let Ok(range) = unclaimed.fetch_update(AcqRel, Acquire, shrink) else { return false };
+        let Ok(range) = unclaimed.try_update(AcqRel, Acquire, shrink) else { return false };
         let task = if end == End::Front { range >> 32 } else { (range - 1) & 0xffff_ffff };
         // SAFETY: the task is unfinished, so `post` has not returned and its job is alive.
         let job = unsafe { *self.job.load(Relaxed).cast::<Job>() };

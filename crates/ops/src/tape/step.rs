@@ -19,7 +19,7 @@ pub(super) struct Inbox<V>(Arc<Mutex<Few<Option<V>>>>);
 
 impl<V: Value> Inbox<V> {
     pub fn new(places: usize) -> Self {
-        Self(Arc::new(Mutex::new(Few::from_elem(None, places))))
+        Self(Arc::new(Mutex::new(std::iter::repeat_n(None, places).collect())))
     }
 
     pub fn open(&self) -> MutexGuard<'_, Few<Option<V>>> {

@@ -32,7 +32,7 @@ impl Kernel {
         let (chunks, first_width) = (self.chunks(), self.layers[0].width);
         let mut sunk: Few<_> =
             self.inputs.iter().map(|input| input.slot).chain(self.skip).collect();
-        sunk.retain(|&mut slot| gradients.wants(slot));
+        sunk.retain(|&slot| gradients.wants(slot));
         sunk.sort_unstable();
         sunk.dedup();
 
