@@ -22,6 +22,12 @@ pub enum Mark {
 }
 
 impl Mark {
+    pub(crate) const KEY: [(Self, &str); 3] = [
+        (Self::Found, "chosen, and right"),
+        (Self::Wrong, "chosen, but wrong"),
+        (Self::Missed, "missed"),
+    ];
+
     /// Compares an answer with the truth.
     pub fn of(chosen: bool, truth: bool) -> Self {
         match (chosen, truth) {
@@ -60,12 +66,7 @@ pub fn graph_panels(title: &str, panels: &[GraphPanel]) -> Result<Picture, Repor
     Picture::draw((PANEL * COLUMNS as u32, PANEL * rows as u32 + 90), |canvas| {
         let body = canvas.margin(10, 0, 0, 0).titled(title, (FONT, 24))?;
         let (key, body) = body.split_vertically(40);
-        let marks = [
-            (Mark::Found, "chosen, and right"),
-            (Mark::Wrong, "chosen, but wrong"),
-            (Mark::Missed, "missed"),
-        ];
-        for ((mark, meaning), x) in marks.into_iter().zip((260..).step_by(200)) {
+        for ((mark, meaning), x) in Mark::KEY.into_iter().zip((260..).step_by(200)) {
             key.draw(&PathElement::new([(x, 16), (x + 28, 16)], mark.style()))?;
             key.draw(&Text::new(meaning, (x + 36, 10), (FONT, 17)))?;
         }

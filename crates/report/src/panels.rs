@@ -6,7 +6,7 @@ use std::ops::Range;
 use plotters::prelude::*;
 
 use crate::picture::{Canvas, Drawn, FONT, GREY, SERIES};
-use crate::{Picture, ReportError};
+use crate::{Mark, Picture, ReportError};
 
 const SIZE: (u32, u32) = (380, 350);
 const HEADING: u32 = 80;
@@ -51,6 +51,18 @@ impl Panel {
     /// Adds a line through the points.
     pub fn with_line(self, series: &str, points: impl IntoIterator<Item = [f32; 2]>) -> Self {
         self.with(series, Marks::Line(finite(points)))
+    }
+
+    /// Adds a line between each two points, coloured by how a model's choice of it fared. Those that
+    /// were rightly left out are not drawn.
+    pub fn with_answers(self, lines: impl IntoIterator<Item = ([[f32; 2]; 2], Mark)>) -> Self {
+        let panel = Mark::KEY.iter().fold(self, |panel, (_, name)| panel.with_line(name, []));
+        lines.into_iter().fold(panel, |panel, (ends, mark)| {
+            match Mark::KEY.iter().find(|x| x.0 == mark) {
+                Some((_, name)) => panel.with_line(name, ends),
+                None => panel,
+            }
+        })
     }
 
     /// Adds a broad, pale line, which still shows under the marks that follow it.
@@ -103,11 +115,14 @@ impl Panel {
         let area = area.titled(&self.caption, (FONT, 19))?.margin(6, 10, 6, 14);
         let ((width, height), (left, bottom)) = (area.dim_in_pixel(), (58, 42));
         let [across, up] = self.ranges((width - left, height - bottom));
+        // Ticks that should be 0 are off by a rounding error.
+        let least = 1e-9 * (across.end - across.start).min(up.end - up.start);
         let mut chart = ChartBuilder::on(&area)
             .x_label_area_size(bottom)
             .y_label_area_size(left)
             .build_cartesian_2d(across, up)?;
-        let label = |value: &f64| format!("{}", (value * 1e6).round() as f32 / 1e6 + 0.0);
+        let label =
+            |value: &f64| format!("{}", if value.abs() < least { 0.0 } else { *value as f32 });
         let mut mesh = chart.configure_mesh();
         mesh.x_desc(&self.axes[0]).y_desc(&self.axes[1]).label_style((FONT, 16));
         mesh.x_labels(7).y_labels(7).x_label_formatter(&label).y_label_formatter(&label);
@@ -138,8 +153,13 @@ impl Panel {
                     let pixels = |frame: &Points| {
                         frame.iter().map(|x| chart.backend_coord(&place(x))).collect()
                     };
-                    *moving +=
-                        &animated(&frames.iter().map(pixels).collect::<Vec<_>>(), colour, rank);
+                    let more = animated(
+                        &frames.iter().map(pixels).collect::<Vec<_>>(),
+                        colour,
+                        rank,
+                        moving.len(),
+                    );
+                    *moving += &more;
                 }
             }
         }
@@ -156,6 +176,7 @@ fn animated(
     frames: &[Vec<(i32, i32)>],
     RGBColor(red, green, blue): RGBColor,
     rank: usize,
+    id: usize,
 ) -> String {
     let (colour, width) =
         (format!("rgb({red},{green},{blue})"), 5usize.saturating_sub(3 * rank).max(2));
@@ -168,9 +189,9 @@ fn animated(
     let frames: Vec<_> = frames.iter().map(listed).collect();
     let (last, seconds) =
         (frames.last().map_or("", String::as_str), frames.len() as f64 * SECONDS_A_FRAME);
-    let bead = format!("url(#bead-{rank})");
+    let bead = format!("url(#bead-{id})");
     format!(
-        r#"<marker id="bead-{rank}" markerWidth="4" markerHeight="4" refX="2" refY="2"><circle cx="2" cy="2" r="1.6" fill="{colour}"/></marker>
+        r#"<marker id="bead-{id}" markerWidth="4" markerHeight="4" refX="2" refY="2"><circle cx="2" cy="2" r="1.6" fill="{colour}"/></marker>
 <polyline fill="none" stroke="{colour}" stroke-width="{width}" marker-start="{bead}" marker-mid="{bead}" marker-end="{bead}" points="{last}">
 <animate attributeName="points" dur="{seconds:.1}s" repeatCount="indefinite" values="{}"/>
 </polyline>

@@ -7,6 +7,7 @@ pub mod expressivity;
 pub mod force_law;
 pub mod inference;
 pub mod interactions;
+mod least_squares;
 pub mod n_body;
 mod particles;
 pub mod shortest_path;

@@ -21,6 +21,7 @@ impl LogScaled {
         inputs: &InputWidths,
         init: &mut Init,
     ) -> Result<Self, ModelError> {
+        require(!config.skip, "`LogScaled` takes no `with_skip`; use the block's residual")?;
         let mlp = config.init_update(inputs, init)?;
         require(mlp.width() > 1, "`LogScaled` needs a last layer of width 2 or more")?;
         Ok(Self { mlp })

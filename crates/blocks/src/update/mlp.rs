@@ -23,7 +23,7 @@ pub struct MlpConfig {
     activation: Activation,
     activate_last: bool,
     dropout: f64,
-    skip: bool,
+    pub(super) skip: bool,
     layer_norm: bool,
 }
 

@@ -13,13 +13,15 @@ use rand::seq::IndexedRandom;
 use serde_json::{Map, json};
 
 use super::messages::{Messages, PARTICLES};
-use super::{Formula, Law, Sample, System, Term};
+use super::{Formula, Law, Pair, System, Term};
 use crate::DemoOptions;
 use crate::demo::{Demo, widths_of};
 
 const COMPONENTS: usize = 32;
 const PENALTY: f64 = 0.15;
 const TEST_SCENES: usize = 1000;
+/// The formula is fitted to this many states of the training scenes.
+const FITTED_STATES: usize = 300;
 const LAWS: [(Law, &str, &str); 2] =
     [(Law::Spring, "spring", "spring"), (Law::InverseDistance, "inverse_r", "1/r")];
 
@@ -70,9 +72,10 @@ pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, 
             [&models[0], &models[1]].map(|trained| Messages::of(&trained.model, &test));
         let (sparse, plain) = (sparse?, plain?);
         let (r2, plain_r2) = (sparse.r2(&test)?, plain.r2(&test)?);
-        let samples = sparse.as_forces(&test)?;
-        let shown: Vec<_> = samples.iter().step_by(samples.len() / 2000 + 1).copied().collect();
-        let formula = Formula::fit(&shown).ok_or(TrainError::ScoreNotFinite(Level::Edges))?;
+        let seen: Vec<_> = states.iter().step_by(states.len() / FITTED_STATES).cloned().collect();
+        let samples = Messages::of(&models[0].model, &seen)?.as_forces(&seen)?;
+        let formula = Formula::fit(&samples)
+            .ok_or(TrainError::Setting("no formula fits the messages; train for longer"))?;
         least_r2 = least_r2.min(r2);
         demo.report
             .line(format!("{name} law"), format!("F = {formula}"))
@@ -91,7 +94,7 @@ pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, 
                 "formula": formula.to_string(), "exponent": formula.exponent(),
             }),
         );
-        panels.push(panel(name, &formula, &shown));
+        panels.push(panel(name, &formula, &samples));
         models[0].model.save(demo.file(key))?;
         demo.report.picture(&format!("learning-curve-{key}"), models[0].learning_curve()?);
     }
@@ -107,17 +110,16 @@ pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, 
 }
 
 /// Forces are divided by the masses that the formula has, so that they fall on one curve.
-fn panel(name: &str, formula: &Formula, samples: &[Sample]) -> Panel {
-    let near = |sample: &&Sample| (0.1..6.0).contains(&sample.distance);
-    let masses = Term { coefficient: 1.0, exponent: 0, ..formula.0[0] };
-    let points = samples
-        .iter()
-        .filter(near)
-        .map(|x| [x.distance as f32, (x.force / Formula(vec![masses]).at(x)) as f32]);
-    let curve = (5..300).map(|step| f64::from(step) / 50.0).map(|distance| {
-        [distance as f32, formula.at(&Sample { distance, masses: [1.0; 2], force: 0.0 }) as f32]
+fn panel(name: &str, formula: &Formula, samples: &[(Pair, f64)]) -> Panel {
+    let masses = Formula(vec![Term { coefficient: 1.0, exponent: 0, ..formula.0[0] }]);
+    let near = samples.iter().filter(|(pair, _)| (0.1..6.0).contains(&pair.distance));
+    let points =
+        near.map(|&(pair, force)| [pair.distance, force / masses.at(pair)].map(|x| x as f32));
+    let curve = (5..300).map(|step| f64::from(step) / 50.0);
+    let curve = curve.map(|distance| {
+        [distance, formula.at(Pair { distance, masses: [1.0; 2] })].map(|x| x as f32)
     });
     Panel::new(&format!("{name}: F = {formula}"), "distance r", "attraction, at unit masses")
         .with_band("formula", curve)
-        .with_dots("messages", points.step_by(3))
+        .with_dots("messages", points.step_by(6))
 }

@@ -4,18 +4,16 @@ use std::fmt;
 
 use faer::Mat;
 
-use super::least_squares::fit;
+use crate::least_squares::fit;
 use crate::particles::all_pairs;
 
-/// How strongly one pair attracts.
+/// What the force between two particles may depend on.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Sample {
+pub struct Pair {
     /// r, which is above 0.
     pub distance: f64,
     /// The masses of the receiver and of the sender.
     pub masses: [f64; 2],
-    /// The force towards the sender.
-    pub force: f64,
 }
 
 /// coefficient × m₁ᵖ m₂ᵠ rᵏ
@@ -35,33 +33,35 @@ pub struct Formula(pub Vec<Term>);
 
 impl Term {
     fn all() -> Vec<Self> {
-        let masses = || (-1..=1).flat_map(|p| (-1..=1).map(move |q| [p, q]));
+        // Where the masses do not vary, the first of the terms that tie is kept.
+        const POWERS: [i32; 3] = [0, 1, -1];
+        let masses = || POWERS.into_iter().flat_map(|p| POWERS.map(|q| [p, q]));
         let terms = |exponent| {
             masses().map(move |mass_exponents| Self { coefficient: 1.0, mass_exponents, exponent })
         };
         (-3..=3).rev().flat_map(terms).collect()
     }
 
-    fn at(&self, Sample { distance, masses: [a, b], .. }: &Sample) -> f64 {
+    fn at(&self, Pair { distance, masses: [a, b] }: Pair) -> f64 {
         let [p, q] = self.mass_exponents;
         self.coefficient * a.powi(p) * b.powi(q) * distance.powi(self.exponent)
     }
 }
 
 impl Formula {
-    /// Tries all 63 terms and all pairs of them. A second term must cut the squared error tenfold.
+    /// Fits the attraction of each pair. It tries all 63 terms and all pairs of them. A second term must cut the squared error tenfold.
     /// Errors count relative to the force plus its median, so that a few large ones do not decide.
     ///
     /// `None` if there are fewer than 3 samples, or no fit is finite.
-    pub fn fit(samples: &[Sample]) -> Option<Self> {
-        let mut sizes: Vec<_> = samples.iter().map(|sample| sample.force.abs()).collect();
+    pub fn fit(samples: &[(Pair, f64)]) -> Option<Self> {
+        let mut sizes: Vec<_> = samples.iter().map(|(_, force)| force.abs()).collect();
         sizes.sort_by(f64::total_cmp);
         let median = *sizes.get(sizes.len() / 2).filter(|_| sizes.len() > 2)?;
-        let scaled = |value: f64, row: usize| value / (samples[row].force.abs() + median);
-        let forces = Mat::from_fn(samples.len(), 1, |row, _| scaled(samples[row].force, row));
+        let scaled = |value: f64, row: usize| value / (samples[row].1.abs() + median);
+        let forces = Mat::from_fn(samples.len(), 1, |row, _| scaled(samples[row].1, row));
         let fitted = |mut terms: Vec<Term>| {
             let inputs = Mat::from_fn(samples.len(), terms.len(), |row, term| {
-                scaled(terms[term].at(&samples[row]), row)
+                scaled(terms[term].at(samples[row].0), row)
             });
             let (weights, residuals) = fit(&inputs, &forces);
             terms
@@ -80,8 +80,8 @@ impl Formula {
     }
 
     /// The force that it gives for this distance and these masses.
-    pub fn at(&self, sample: &Sample) -> f64 {
-        self.0.iter().map(|term| term.at(sample)).sum()
+    pub fn at(&self, pair: Pair) -> f64 {
+        self.0.iter().map(|term| term.at(pair)).sum()
     }
 
     /// The power of r that is furthest from 0.
@@ -96,14 +96,10 @@ impl fmt::Display for Formula {
         for (place, &Term { coefficient, mass_exponents: [p, q], exponent }) in
             self.0.iter().enumerate()
         {
-            match place {
-                0 => write!(f, "{coefficient:.2}")?,
-                _ => write!(
-                    f,
-                    " {} {:.2}",
-                    if coefficient < 0.0 { '-' } else { '+' },
-                    coefficient.abs()
-                )?,
+            f.write_str([["", "-"], [" + ", " - "]][place.min(1)][usize::from(coefficient < 0.0)])?;
+            match coefficient.abs() {
+                size @ 0.1..1000.0 => write!(f, "{size:.2}")?,
+                size => write!(f, "{size:.2e}")?,
             }
             for (name, power) in [("m1", p), ("m2", q), ("r", exponent)] {
                 match power {
@@ -131,13 +127,16 @@ mod tests {
             let sample = |_| {
                 let [distance, a, b] = [(); 3].map(|()| rng.random_range(0.2..3.0));
                 let force = law(distance, [a, b]) * rng.random_range(0.99..1.01);
-                Sample { distance, masses: [a, b], force }
+                (Pair { distance, masses: [a, b] }, force)
             };
             let formula = Formula::fit(&(0..300).map(sample).collect::<Vec<_>>()).unwrap();
             (formula.to_string(), formula.exponent())
         };
         assert_eq!(found(|r, [a, b]| a * b / (r * r)), ("1.00 m1 m2 r^-2".into(), -2));
         assert_eq!(found(|r, [_, b]| 0.5 * r.powi(3) - b), ("0.50 r^3 - 1.00 m2".into(), 3));
+        let unit_masses = [1.0, 2.0, 4.0, 8.0]
+            .map(|distance| (Pair { distance, masses: [1.0; 2] }, 1e-3 / distance));
+        assert_eq!(Formula::fit(&unit_masses).unwrap().to_string(), "1.00e-3 r^-1");
         assert_eq!(Formula::fit(&[]), None);
     }
 }

@@ -6,9 +6,9 @@ use graphnets_blocks::Block;
 use graphnets_graph::{Level, Topology};
 use graphnets_train::TrainError;
 
-use super::least_squares::{fit, variance};
-use super::{Sample, System};
+use super::{Pair, System};
 use crate::demo::answers;
+use crate::least_squares::{fit, variance};
 
 /// The number in each system.
 pub(super) const PARTICLES: usize = 4;
@@ -48,8 +48,8 @@ impl Messages {
     }
 
     /// Turns the messages into forces by the linear map that best turns their sums into net forces.
-    /// So it uses nothing that the model was not shown.
-    pub fn as_forces(&self, systems: &[System]) -> Result<Vec<Sample>, TrainError> {
+    /// So it needs no true force of any pair.
+    pub fn as_forces(&self, systems: &[System]) -> Result<Vec<(Pair, f64)>, TrainError> {
         let (others, net) =
             (PARTICLES - 1, systems.iter().flat_map(System::net_forces).collect::<Vec<_>>());
         let with_one = Mat::from_fn(self.largest.nrows(), 3, |edge, x| {
@@ -65,9 +65,8 @@ impl Messages {
         )
         .0;
         let forces = with_one * map;
-        let sample = |(edge, (way, sample)): (usize, (Vec2, Sample))| Sample {
-            force: forces[(edge, 0)] * f64::from(way.x) + forces[(edge, 1)] * f64::from(way.y),
-            ..sample
+        let sample = |(edge, (way, pair)): (usize, (Vec2, Pair))| {
+            (pair, forces[(edge, 0)] * f64::from(way.x) + forces[(edge, 1)] * f64::from(way.y))
         };
         Ok(each_edge(systems, System::pair)?.into_iter().enumerate().map(sample).collect())
     }

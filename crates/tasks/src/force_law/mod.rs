@@ -2,11 +2,10 @@
 
 mod demo;
 mod formula;
-mod least_squares;
 mod messages;
 
 pub use demo::run_demo;
-pub use formula::{Formula, Sample, Term};
+pub use formula::{Formula, Pair, Term};
 
 use glam::Vec2;
 use graphnets_data::{DataError, Example, Target};
@@ -55,7 +54,7 @@ impl System {
 
     /// The force of one particle on another.
     pub fn force(&self, sender: usize, receiver: usize) -> [f32; 2] {
-        let (way, Sample { distance, masses: [a, b], .. }) = self.pair(sender, receiver);
+        let (way, Pair { distance, masses: [a, b] }) = self.pair(sender, receiver);
         let strength = match self.law {
             Law::Spring => 2.0 * (distance - 1.0),
             Law::InverseDistance => a * b / distance,
@@ -68,7 +67,7 @@ impl System {
     pub fn graph(&self) -> Result<Graph, GraphError> {
         let topology = Topology::complete(self.particles.len())?;
         let edges = topology.edges().map(|(sender, receiver)| {
-            let (way, Sample { distance, .. }) = self.pair(sender, receiver);
+            let (way, Pair { distance, .. }) = self.pair(sender, receiver);
             [way.x, way.y, distance.ln() as f32]
         });
         let nodes = self.particles.iter().map(|particle| [particle.mass.ln()]);
@@ -92,11 +91,11 @@ impl System {
     }
 
     /// The direction from receiver to sender, and what a formula may depend on.
-    fn pair(&self, sender: usize, receiver: usize) -> (Vec2, Sample) {
+    fn pair(&self, sender: usize, receiver: usize) -> (Vec2, Pair) {
         let [from, to] = [sender, receiver].map(|particle| self.particles[particle]);
         let way = from.position - to.position;
         let (distance, masses) =
             ((way.length() + SOFTENING).into(), [to.mass.into(), from.mass.into()]);
-        (way.normalize_or_zero(), Sample { distance, masses, force: 0.0 })
+        (way.normalize_or_zero(), Pair { distance, masses })
     }
 }

@@ -67,8 +67,7 @@ pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, 
             let rows = start..start + TEST_FIELDS * variables;
             let [ours, theirs] =
                 [&learned, &propagated].map(|x| divergence(&exact[rows.clone()], &x[rows.clone()]));
-            by_shape
-                .insert(shape.name().into(), json!({"kl": ours, "kl_belief_propagation": theirs}));
+            by_shape.insert(shape.name(), json!({"kl": ours, "kl_belief_propagation": theirs}));
         }
         demo.report
             .field(&format!("kl{suffix}"), ours)

@@ -40,15 +40,15 @@ impl MarkovField {
         for (variable, bias) in self.biases.iter().enumerate() {
             let mut pulls = vec![0.0; variable];
             self.couplings.iter().filter(|x| x.1 == variable).for_each(|&(a, _, j)| pulls[a] = j);
-            // The odds of +1 against −1, for each state of the earlier variables.
-            let mut odds = vec![(bias - pulls.iter().sum::<f64>()).exp()];
+            // The square root of the odds of +1 against −1, for each state of the earlier variables.
+            let mut roots = vec![(bias - pulls.iter().sum::<f64>()).exp()];
             for factor in pulls.iter().map(|pull| (2.0 * pull).exp()) {
-                odds.extend_from_within(..);
-                let half = odds.len() / 2;
-                odds[half..].iter_mut().for_each(|x| *x *= factor);
+                roots.extend_from_within(..);
+                let half = roots.len() / 2;
+                roots[half..].iter_mut().for_each(|x| *x *= factor);
             }
             let with = |sign: i32| {
-                weights.iter().zip(&odds).map(move |(weight, odds)| weight * odds.powi(sign))
+                weights.iter().zip(&roots).map(move |(weight, root)| weight * root.powi(sign))
             };
             weights = with(-1).chain(with(1)).collect();
         }

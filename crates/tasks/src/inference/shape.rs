@@ -42,9 +42,12 @@ impl Shape {
     ];
 
     /// Its name, in lower case.
-    pub fn name(self) -> &'static str {
-        let names = "star,binary tree,path,cycle,ladder,grid,circular ladder,barbell,lollipop,wheel,bipartite,tripartite,complete";
-        names.split(',').nth(self as usize).expect("each has a name")
+    pub fn name(self) -> String {
+        match self {
+            Self::BinaryTree => "binary tree".into(),
+            Self::CircularLadder => "circular ladder".into(),
+            other => format!("{other:?}").to_lowercase(),
+        }
     }
 
     /// The pairs that are joined among `count` variables, with the lower number first.

@@ -1,14 +1,15 @@
 //! Training on trajectories alone, and testing the links against the true ones.
 
-use glam::Vec2;
+use faer::Mat;
 use graphnets_data::best_class;
 use graphnets_graph::Level;
-use graphnets_report::{OutputFolder, Panel, Report, draw_panels};
+use graphnets_report::{Mark, OutputFolder, Panel, Report, draw_panels};
 use graphnets_train::{TrainError, evaluate, predict, save_weights};
 
-use super::{RelationalInference, Trajectories};
+use super::{KICK, RelationalInference, Trajectories};
 use crate::DemoOptions;
 use crate::demo::Demo;
+use crate::least_squares::fit;
 use crate::particles::all_pairs;
 
 const PARTICLES: usize = 5;
@@ -22,18 +23,13 @@ pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, 
     let trainer = demo.trainer(40).with_batch_size(8);
     let trained = trainer.fit(RelationalInference::new(&mut demo.init())?, &training, &[])?;
 
-    let [labelled, scenes] =
-        [(); 2].map(|()| demo.draws(TEST_SCENES, |x| Trajectories::random(PARTICLES, x)));
+    let scenes = demo.draws(TEST_SCENES, |generator| Trajectories::random(PARTICLES, generator));
     let test = scenes.iter().map(Trajectories::labelled_example).collect::<Result<Vec<_>, _>>()?;
     let scores = evaluate(&trained.model, &test)?;
     demo.report
         .fraction("edge_accuracy", "pairs right", scores.metrics.edges.map_or(0.0, |x| x.value()))
         .fraction("solved", "scenes with every pair right", scores.solved.unwrap_or(0.0))
-        .fraction(
-            "edge_accuracy_baseline",
-            "baseline: pairs right by their pull",
-            baseline(&labelled, &scenes),
-        )
+        .fraction("edge_accuracy_baseline", "baseline: a fit that knows the law", baseline(&scenes))
         .field("test_graphs", TEST_SCENES)
         .line("fresh test scenes", TEST_SCENES);
 
@@ -48,51 +44,45 @@ pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, 
     demo.finish()
 }
 
-/// The accuracy of linking the pairs that speed up towards each other the most. The threshold is the
-/// best on labelled scenes.
-fn baseline(labelled: &[Trajectories], test: &[Trajectories]) -> f64 {
-    let pull = |scene: &Trajectories, (a, b): (usize, usize)| {
-        let [mut along, mut ways, mut changes] = [0.0; 3];
-        for two in scene.frames.windows(2) {
-            let change = |x: usize| two[1][x].velocity - two[0][x].velocity;
-            let (way, change): (Vec2, _) =
-                (two[0][b].position - two[0][a].position, change(a) - change(b));
-            along += way.dot(change);
-            ways += way.length_squared();
-            changes += change.length_squared();
-        }
-        (along / f32::sqrt(ways * changes).max(f32::MIN_POSITIVE), scene.are_linked(a, b))
+/// The accuracy of a least-squares fit of each particle's changes of velocity to its ways to the
+/// others. Unlike the model, it is told the law and the stiffness of the springs.
+fn baseline(scenes: &[Trajectories]) -> f64 {
+    let right = |scene: &Trajectories| {
+        let at = |row: usize, later: usize| (&scene.frames[row / 2 + later], row % 2);
+        let rows = 2 * (scene.frames.len() - 1);
+        let pulls = |a: usize| {
+            let ways = Mat::from_fn(rows, PARTICLES - 1, |row, other| {
+                let (frame, axis) = at(row, 0);
+                (frame[other + usize::from(other >= a)].position - frame[a].position)[axis].into()
+            });
+            let changes = Mat::from_fn(rows, 1, |row, _| {
+                let [(now, axis), (next, _)] = [at(row, 0), at(row, 1)];
+                ((next[a].velocity - now[a].velocity)[axis] / KICK).into()
+            });
+            fit(&ways, &changes).0
+        };
+        let pulls: Vec<_> = (0..PARTICLES).map(pulls).collect();
+        let is_right = |&(a, b): &(usize, usize)| {
+            (pulls[a][(b - 1, 0)] + pulls[b][(a, 0)] > 1.0) == scene.are_linked(a, b)
+        };
+        all_pairs(PARTICLES).filter(is_right).count()
     };
-    let [labelled, test]: [Vec<_>; 2] = [labelled, test].map(|x| {
-        x.iter().flat_map(|x| all_pairs(PARTICLES).map(move |pair| pull(x, pair))).collect()
-    });
-    let right = |pairs: &[(f32, bool)], threshold| {
-        pairs.iter().filter(|&&(x, linked)| (x > threshold) == linked).count()
-    };
-    let thresholds = labelled.iter().step_by(50).map(|&(pull, _)| pull);
-    let best = thresholds.max_by_key(|&threshold| right(&labelled, threshold)).unwrap_or(0.0);
-    right(&test, best) as f64 / test.len() as f64
+    scenes.iter().map(right).sum::<usize>() as f64
+        / (scenes.len() * all_pairs(PARTICLES).count()) as f64
 }
 
 fn panel(model: &RelationalInference, scene: &Trajectories) -> Result<Panel, TrainError> {
     let output = predict(model, &scene.graph()?)?;
     let paths: Vec<_> = (0..PARTICLES).map(|particle| scene.path(particle)).collect();
     let end = |particle: usize| paths[particle][paths[particle].len() - 1];
-    let mut panel = Panel::new(&format!("{} springs", scene.links.len()), "x", "y").to_scale();
-    panel = ["found", "wrong", "path", "missed"]
-        .iter()
-        .fold(panel, |panel, series| panel.with_line(series, []));
-    for ((a, b), logits) in
-        output.topology().edges().zip(output.to_rows(Level::Edges)?).filter(|((a, b), _)| a < b)
-    {
-        let series = match (best_class(&logits) == 1, scene.are_linked(a, b)) {
-            (true, true) => "found",
-            (true, false) => "wrong",
-            (false, true) => "missed",
-            (false, false) => continue,
-        };
-        panel = panel.with_line(series, [end(a), end(b)]);
-    }
-    panel = paths.iter().fold(panel, |panel, path| panel.with_line("path", path.clone()));
+    let edges =
+        output.topology().edges().zip(output.to_rows(Level::Edges)?).filter(|((a, b), _)| a < b);
+    let links = edges.map(|((a, b), logits)| {
+        ([end(a), end(b)], Mark::of(best_class(&logits) == 1, scene.are_linked(a, b)))
+    });
+    let panel = Panel::new(&format!("{} springs", scene.links.len()), "x", "y")
+        .to_scale()
+        .with_answers(links);
+    let panel = paths.iter().fold(panel, |panel, path| panel.with_band("path", path.clone()));
     Ok(panel.with_dots("path", (0..PARTICLES).map(end)))
 }

@@ -9,9 +9,8 @@ use graphnets_blocks::{
 use graphnets_cores::{CoreConfig, EncodeProcessDecode, EncodeProcessDecodeConfig};
 use graphnets_data::best_class;
 use graphnets_graph::Level;
-use graphnets_report::{OutputFolder, Panel, Report, draw_panels};
+use graphnets_report::{Mark, OutputFolder, Panel, Report, draw_panels};
 use graphnets_train::{TrainError, each_run, evaluate, predict};
-use rand::RngExt;
 
 use super::List;
 use crate::DemoOptions;
@@ -36,13 +35,10 @@ fn network(start: UpdateConfig, aggregation: Aggregation) -> EncodeProcessDecode
 /// Trains on lists of 8 to 16 values, and tests on fresh ones and on lists of 16 to 32.
 pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, TrainError> {
     let mut demo = Demo::new("Sorting synthetic lists", options, folder);
-    // Near ties are rare, but they decide the score. Shrinking the training lists makes them common.
-    let training = demo.examples(3200, |generator| {
-        let factor = 10f32.powf(-3.0 * generator.random::<f32>().powi(2));
-        List::random(SHORT, generator).shrunk(factor).example()
-    });
-    let [test, longer] = [SHORT, LONGER]
-        .map(|x| demo.examples(TEST_LISTS, move |rng| List::random(x.clone(), rng).example()));
+    let [training, test, longer] =
+        [(3200, SHORT), (TEST_LISTS, SHORT), (TEST_LISTS, LONGER)].map(|(count, lengths)| {
+            demo.examples(count, move |rng| List::random(lengths.clone(), rng).example())
+        });
 
     // A maximum, unlike a sum, means the same in a list of any length.
     let configs = [
@@ -78,18 +74,10 @@ fn panel(model: &EncodeProcessDecode, list: &List) -> Result<Panel, TrainError> 
     let output = predict(model, &list.graph()?)?;
     let point = |node: usize| [node as f32 + 1.0, list.values[node]];
     let count = list.values.len();
-    let mut panel = Panel::new(&format!("{count} values"), "place in the list", "value")
-        .with_dots("right", (0..count).map(point))
-        .with_line("wrong", [])
-        .with_line("missed", []);
-    for (edge, logits) in output.topology().edges().zip(output.to_rows(Level::Edges)?) {
-        let series = match (best_class(&logits) == 1, list.follows(edge)) {
-            (true, true) => "right",
-            (true, false) => "wrong",
-            (false, true) => "missed",
-            (false, false) => continue,
-        };
-        panel = panel.with_line(series, [edge.0, edge.1].map(point));
-    }
-    Ok(panel)
+    let links =
+        output.topology().edges().zip(output.to_rows(Level::Edges)?).map(|(edge, logits)| {
+            ([edge.0, edge.1].map(point), Mark::of(best_class(&logits) == 1, list.follows(edge)))
+        });
+    let panel = Panel::new(&format!("{count} values"), "place in the list", "value");
+    Ok(panel.with_answers(links).with_dots("values", (0..count).map(point)))
 }

@@ -10,7 +10,7 @@ use graphnets_data::{DataError, Example, Target};
 use graphnets_graph::{Graph, GraphError, Level, Topology};
 use rand::{Rng, RngExt};
 
-/// A list of different numbers.
+/// A list of numbers.
 #[derive(Debug, Clone)]
 pub struct List {
     values: Vec<f32>,
@@ -19,23 +19,22 @@ pub struct List {
 }
 
 impl List {
+    /// These numbers. Of two equal ones, the first counts as the smaller.
+    pub fn new(values: Vec<f32>) -> Self {
+        let rank = |(place, value): (usize, &f32)| {
+            let comes_before =
+                |&(at, other): &(usize, &f32)| other.total_cmp(value).then(at.cmp(&place)).is_lt();
+            values.iter().enumerate().filter(comes_before).count()
+        };
+        Self { ranks: values.iter().enumerate().map(rank).collect(), values }
+    }
+
     /// Draws a length, and then values that are uniform from 0 to 1.
     ///
     /// # Panics
     /// If the range is empty.
     pub fn random(lengths: RangeInclusive<usize>, generator: &mut impl Rng) -> Self {
-        let (length, mut values) = (generator.random_range(lengths), Vec::<f32>::new());
-        while values.len() < length {
-            values.extend(Some(generator.random()).filter(|value| !values.contains(value)));
-        }
-        let rank = |value| values.iter().filter(|&other| other < value).count();
-        Self { ranks: values.iter().map(rank).collect(), values }
-    }
-
-    /// The same order, with the values closer together.
-    fn shrunk(mut self, factor: f32) -> Self {
-        self.values.iter_mut().for_each(|value| *value *= factor);
-        self
+        Self::new((0..generator.random_range(lengths)).map(|_| generator.random()).collect())
     }
 
     /// The numbers, unsorted.
@@ -62,5 +61,18 @@ impl List {
 
     fn follows(&self, (from, to): (usize, usize)) -> bool {
         self.ranks[from] + 1 == self.ranks[to]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_links_run_from_the_smallest_value_up() {
+        let list = List::new(vec![0.7, 0.1, 0.7, 0.4]);
+        let links: Vec<_> =
+            list.graph().unwrap().topology().edges().filter(|&x| list.follows(x)).collect();
+        assert_eq!(links, [(3, 0), (0, 2), (1, 3)]);
     }
 }

@@ -148,11 +148,15 @@ impl Trainer {
 
     /// All that must stay the same when a run goes on from its checkpoint.
     fn settings(&self, examples: usize) -> serde_json::Value {
-        serde_json::json!({
+        let mut settings = serde_json::json!({
             "examples": examples, "epochs": self.epochs, "batch_size": self.batch_size,
             "learning_rate": self.learning_rate, "schedule": self.schedule, "clip_norm": self.clip_norm,
             "weight_penalty": self.weight_penalty, "criterion": self.criterion, "seed": self.seed,
-        })
+        });
+        if self.loss.is_some() {
+            settings["own_loss"] = true.into();
+        }
+        settings
     }
 
     pub(crate) fn check(&self, model: &impl Module, validation: usize) -> Result<(), TrainError> {
