@@ -42,6 +42,14 @@ impl Cells {
         self.as_text().push(cell);
     }
 
+    pub fn append(&mut self, more: &Self) {
+        match (self, more) {
+            (Self::Whole(numbers), Self::Whole(more)) => numbers.extend(more),
+            (Self::Text(text), Self::Whole(more)) => more.iter().for_each(|&x| text.push_number(x)),
+            (cells, Self::Text(more)) => cells.as_text().append(more),
+        }
+    }
+
     #[inline]
     fn as_text(&mut self) -> &mut Strings {
         if let Self::Whole(numbers) = self {
@@ -60,61 +68,53 @@ impl Column {
     }
 
     pub fn of_numbers(name: &str, numbers: impl IntoIterator<Item = u32>) -> Self {
-        Self::from_whole(name, vec![numbers.into_iter().collect()])
+        Self::from_whole(name, numbers.into_iter().collect())
     }
 
-    /// Joins the parts of a column.
-    pub fn from_parts(name: &str, mut parts: Vec<Cells>) -> Self {
-        if parts.iter().all(|part| matches!(part, Cells::Whole(_))) {
-            let numbers = parts.into_iter().filter_map(|part| match part {
-                Cells::Whole(numbers) => Some(numbers),
-                Cells::Text(_) => None,
-            });
-            return Self::from_whole(name, numbers.collect());
+    pub fn from_cells(name: &str, cells: Cells) -> Self {
+        match cells {
+            Cells::Whole(numbers) => Self::from_whole(name, numbers),
+            Cells::Text(cells) if are_measurements(cells.iter()) => {
+                let codes = (0..cells.len() as u32).collect();
+                Self::new(name, cells, codes)
+            }
+            Cells::Text(cells) => {
+                let mut dictionary = Dictionary::default();
+                let codes = dictionary.insert_all(cells.iter());
+                Self::new(name, dictionary.into_strings(), codes)
+            }
         }
-        let parts: Vec<&Strings> = parts.iter_mut().map(|part| &*part.as_text()).collect();
-        let cells = parts.iter().flat_map(|part| part.iter());
-        let rows = parts.iter().map(|part| part.len()).sum();
-        if are_measurements(cells.clone()) {
-            return Self::new(name, Strings::joined(&parts), (0..rows as u32).collect());
-        }
-        let (mut dictionary, mut codes) = (Dictionary::default(), Vec::with_capacity(rows));
-        parts.iter().for_each(|part| codes.extend(dictionary.insert_all(part.iter())));
-        Self::new(name, dictionary.into_strings(), codes)
     }
 
-    fn from_whole(name: &str, parts: Vec<Vec<u32>>) -> Self {
-        let rows: usize = parts.iter().map(Vec::len).sum();
-        let largest = parts.iter().map(|part| part.iter().fold(0, |a, &b| b.max(a))).max();
-        let largest = largest.unwrap_or(0) as usize;
-        let (mut distinct, mut codes) = (Strings::default(), Vec::with_capacity(rows));
-        if largest <= 2 * rows {
+    /// Turns the numbers into codes where they lie.
+    fn from_whole(name: &str, mut numbers: Vec<u32>) -> Self {
+        let (largest, mut firsts) =
+            (numbers.iter().copied().max().unwrap_or(0) as usize, Vec::new());
+        if largest <= 2 * numbers.len() {
             // The bits stay in the cache, and the later passes have no branch to wait for.
-            let (mut seen, mut firsts) = (vec![0u64; largest / 64 + 1], Vec::new());
-            for &number in parts.iter().flatten() {
+            let mut seen = vec![0u64; largest / 64 + 1];
+            for &number in &numbers {
                 let (word, bit) = (&mut seen[number as usize / 64], 1 << (number % 64));
                 if *word & bit == 0 {
                     *word |= bit;
                     firsts.push(number);
                 }
             }
-            let mut slots = vec![0; largest + 1];
-            firsts.iter().zip(0..).for_each(|(&number, code)| slots[number as usize] = code);
-            firsts.into_iter().for_each(|number| distinct.push_number(number));
-            parts
-                .into_iter()
-                .for_each(|part| codes.extend(part.iter().map(|&x| slots[x as usize])));
+            let mut codes = vec![0; largest + 1];
+            firsts.iter().zip(0..).for_each(|(&number, code)| codes[number as usize] = code);
+            numbers.iter_mut().for_each(|number| *number = codes[*number as usize]);
         } else {
-            let mut slots = FastMap::default();
-            let mut new_code = |number| {
-                distinct.push_number(number);
-                distinct.len() as u32 - 1
-            };
-            for part in parts {
-                codes.extend(part.iter().map(|&x| *slots.entry(x).or_insert_with(|| new_code(x))));
+            let mut codes = FastMap::default();
+            for number in &mut numbers {
+                *number = *codes.entry(*number).or_insert_with(|| {
+                    firsts.push(*number);
+                    firsts.len() as u32 - 1
+                });
             }
         }
-        Self::new(name, distinct, codes)
+        let mut distinct = Strings::default();
+        firsts.into_iter().for_each(|number| distinct.push_number(number));
+        Self::new(name, distinct, numbers)
     }
 
     /// A column of these rows.

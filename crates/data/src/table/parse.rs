@@ -28,25 +28,16 @@ type Flaw = (u64, String);
 impl Table {
     pub(crate) fn parse(path: &Path, text: &str, layout: &Layout) -> Result<Self, DataError> {
         check_names(path, &layout.names)?;
-        let body = &text[layout.start..];
+        let (body, above) = (&text[layout.start..], Lines::new(text).at(layout.start) - 1);
         let size = PIECE_BYTES.max(layout.names.len() << 10);
-        let mut pieces: Vec<_> =
-            cut(body, size).par_iter().map(|x| read_piece(x, layout)).collect();
-        // The cut may have gone through a cell of several lines.
-        if pieces.iter().find_map(|piece| piece.as_ref().err()).is_some_and(|x| x.1 == UNCLOSED) {
-            pieces = vec![read_piece(body, layout)];
-        }
-        let (mut lines, mut above) = (RowLines::default(), Lines::new(text).at(layout.start) - 1);
-        let mut parts: Vec<Vec<Cells>> = layout.names.iter().map(|_| Vec::new()).collect();
-        for piece in pieces {
-            let piece =
-                piece.map_err(|(line, cause)| DataError::in_line(path, above + line, cause))?;
-            parts.iter_mut().zip(piece.columns).for_each(|(parts, cells)| parts.push(cells));
-            lines.append(&piece.lines, above);
-            above += piece.breaks;
-        }
-        let named = layout.names.par_iter().zip(parts);
-        let mut columns: Vec<_> = named.map(|(name, x)| Column::from_parts(name, x)).collect();
+        let read = match read_pieces(&cut(body, size), layout, above) {
+            // The cut may have gone through a cell of several lines.
+            Err((_, cause)) if cause == UNCLOSED => read_pieces(&[body], layout, above),
+            read => read,
+        };
+        let (cells, lines) = read.map_err(|(line, cause)| DataError::in_line(path, line, cause))?;
+        let named = layout.names.par_iter().zip(cells);
+        let mut columns: Vec<_> = named.map(|(name, x)| Column::from_cells(name, x)).collect();
         let among_commas = columns.iter().any(Column::shows_decimal_commas);
         columns.iter_mut().for_each(|column| column.among_commas = among_commas);
         Ok(Self::new(path, columns, lines))
@@ -82,6 +73,30 @@ fn cut(mut text: &str, size: usize) -> Vec<&str> {
     }
     pieces.push(text);
     pieces
+}
+
+/// Reads a few pieces at a time, so that later ones reuse the memory of earlier ones.
+fn read_pieces(
+    texts: &[&str],
+    layout: &Layout,
+    mut above: u64,
+) -> Result<(Vec<Cells>, RowLines), Flaw> {
+    let mut columns: Vec<_> = layout.names.iter().map(|_| Cells::Whole(Vec::new())).collect();
+    let mut lines = RowLines::default();
+    for texts in texts.chunks(8 * rayon::current_num_threads()) {
+        let mut pieces = Vec::new();
+        for piece in texts.par_iter().map(|text| read_piece(text, layout)).collect::<Vec<_>>() {
+            let piece = piece.map_err(|(line, cause)| (above + line, cause))?;
+            lines.append(&piece.lines, above);
+            above += piece.breaks;
+            pieces.push(piece.columns);
+        }
+        let append = |(place, column): (usize, &mut Cells)| {
+            pieces.iter().for_each(|x| column.append(&x[place]))
+        };
+        columns.par_iter_mut().enumerate().for_each(append);
+    }
+    Ok((columns, lines))
 }
 
 fn read_piece(text: &str, Layout { dialect, names, .. }: &Layout) -> Result<Piece, Flaw> {

@@ -24,13 +24,10 @@ impl Strings {
         self.push(str::from_utf8(&digits[start..]).expect("digits are text"));
     }
 
-    pub fn joined(parts: &[&Self]) -> Self {
-        let (mut ends, mut start) = (Vec::with_capacity(parts.iter().map(|x| x.len()).sum()), 0);
-        for part in parts {
-            ends.extend(part.ends.iter().map(|end| start + end));
-            start += part.text.len() as u32;
-        }
-        Self { text: parts.iter().map(|part| &*part.text).collect::<Vec<_>>().concat(), ends }
+    pub fn append(&mut self, more: &Self) {
+        let start = self.text.len() as u32;
+        self.text.push_str(&more.text);
+        self.ends.extend(more.ends.iter().map(|end| start + end));
     }
 
     pub fn len(&self) -> usize {

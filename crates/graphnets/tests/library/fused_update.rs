@@ -237,3 +237,26 @@ proptest! {
         assert!(run(2, Recompute::Always) == expected && run(5, Recompute::Never) == expected);
     }
 }
+
+/// Rows of the second kind are dense, so tiles of one input take both products.
+#[test]
+fn nearly_empty_rows_equal_the_portable_path() {
+    for (rows, input, hidden, dense_from) in
+        [(1, 256, 1, 1), (700, 301, 70, 700), (130, 1433, 16, 60)]
+    {
+        let mut rng = Generator::seed_from_u64(0);
+        let value = |place| {
+            if place / input >= dense_from || rng.random_ratio(1, 50) {
+                rng.random_range(-1.0..1.0)
+            } else {
+                0f32
+            }
+        };
+        let words = TensorData::new((0..rows * input).map(value).collect(), [rows, input]);
+        let edges: Vec<_> = (0..rows).map(|node| (node, node * 7 % rows)).collect();
+        let graph = bare(rows, &edges).with_nodes(Tensor::from_data(words, &cpu())).unwrap();
+        let config = BlockConfig::full(MlpConfig::new([hidden, 3])).without(Level::Globals);
+        let run = || outputs_and_gradients(&build(&config, graph.widths(), &cpu()), &graph);
+        assert_close(&run(), &portable(run), 1e-4);
+    }
+}

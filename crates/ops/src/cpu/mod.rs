@@ -22,6 +22,7 @@ mod product;
 mod rows;
 mod rowwise;
 mod segment;
+mod sparse;
 mod team;
 mod update;
 

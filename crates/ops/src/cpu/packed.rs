@@ -1,5 +1,6 @@
 //! Weights in the layout that the product reads.
 
+use std::ops::Range;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use super::buffer::Buffer;
@@ -61,6 +62,19 @@ impl<'a> Packed<'a> {
         match *self {
             Self::Strided(rows) => [rows.len(), rows.width()],
             Self::Panels { depth, width, .. } => [depth, width],
+        }
+    }
+
+    /// The rows of the panel that has these columns.
+    pub fn panel_rows(&self, columns: &Range<usize>) -> Rows<'_> {
+        match self {
+            Self::Strided(rows) => rows.narrow(columns),
+            Self::Panels { values, depth, .. } => Rows::new(
+                &values[columns.start * depth..],
+                *depth,
+                columns.len(),
+                padded(columns.len()),
+            ),
         }
     }
 

@@ -6,6 +6,7 @@ use super::lookahead::{Share, fetch_line};
 use super::packed::{Packed, panel_width};
 use super::rows::{Rows, RowsMut};
 use super::simd::{Lanes, Span, lanes, padded};
+use super::sparse::Nonzeros;
 
 /// What happens to a sum before it is stored.
 #[derive(Clone, Copy)]
@@ -42,7 +43,10 @@ impl<'a> Sum<'a, '_> {
     pub fn product(self, left: Rows, right: &Packed) {
         let out = self.out.rows();
         assert!(left.len() == out.len() && right.dims() == [left.width(), out.width()]);
-        self.multiply(left, 1, right);
+        match Nonzeros::of(left) {
+            Some(nonzeros) => self.sparse_product(left, &nonzeros, right),
+            None => self.multiply(left, 1, right, left.width()),
+        }
     }
 
     /// The product is `left`ᵀ × the rows of `right`, which are padded to whole vectors.
@@ -50,22 +54,36 @@ impl<'a> Sum<'a, '_> {
         let (depth, stride) = (left.len(), padded(self.out.rows().width()));
         assert!(depth > 0 && left.width() == self.out.rows().len());
         let (_, step) = left.layout().expect("the left rows are consecutive");
-        self.multiply(
-            left.columns(),
-            step,
-            &Packed::Strided(Rows::new(right, depth, stride, stride)),
-        );
+        let right = &Packed::Strided(Rows::new(right, depth, stride, stride));
+        match Nonzeros::of(left) {
+            Some(nonzeros) => self.sparse_product(left.columns(), &nonzeros.transposed(), right),
+            None => self.multiply(left.columns(), step, right, depth),
+        }
     }
 
-    /// From the start of each left row, there must be one float every `step` for each right row.
-    fn multiply(mut self, left: Rows, step: usize, right: &Packed) {
+    /// Dense products of no depth bring the addends before it, and the finish after it.
+    fn sparse_product(self, left: Rows, nonzeros: &Nonzeros, right: &Packed) {
+        let Self { mut out, accumulate, addends, finish, .. } = self;
+        if !accumulate || !addends.is_empty() {
+            Sum { accumulate, addends, ..Sum::into(out.reborrow()) }.multiply(left, 0, right, 0);
+        }
+        nonzeros.add_product(right, out.reborrow());
+        if !matches!(finish, Finish::Plain) {
+            Sum { accumulate: true, finish, ..Sum::into(out) }.multiply(left, 0, right, 0);
+        }
+    }
+
+    /// From the start of each left row, there must be one float every `step` for each of the
+    /// first `depth` right rows.
+    fn multiply(mut self, left: Rows, step: usize, right: &Packed, depth: usize) {
         let (rows, width) = (self.out.rows().len(), self.out.rows().width());
         let factors = match &self.finish {
             Finish::Gate(factors) | Finish::Scale(factors) => Some(factors),
             _ => None,
         };
         assert!(self.addends.iter().chain(factors).all(|x| x.len() == rows && x.width() == width));
-        let (lanes, widest, depth) = (lanes(), panel_width(), right.dims()[0]);
+        assert!(depth <= right.dims()[0]);
+        let (lanes, widest) = (lanes(), panel_width());
         for first in (0..width).step_by(widest) {
             let columns = widest.min(width - first);
             let (right, stride) = right.panel(first, columns);
