@@ -8,7 +8,7 @@ use super::simd::Lanes;
 const LEAST_WIDTH: usize = 256;
 /// The dense product is as fast if more than one value in this many counts.
 const ONE_IN: usize = 12;
-const STRETCH: usize = 16;
+const STRETCH: usize = 32;
 
 /// The row of the output, the row of the right factor, and the value, for all that are not 0.
 pub(super) struct Nonzeros(Vec<(usize, usize, f32)>);
@@ -25,16 +25,10 @@ impl Nonzeros {
         let mut found = Vec::new();
         for row in 0..left.len() {
             let (stretches, rest) = left.row(row).as_chunks::<STRETCH>();
-            let mut note = |values: &[f32], first: usize| {
-                let counting = values.iter().zip(first..).filter(|&(&value, _)| value != 0.0);
-                counting.for_each(|(&value, column)| found.push((row, column, value)));
-            };
-            for (number, values) in stretches.iter().enumerate() {
-                if values.iter().fold(0, |bits, value| bits | value.to_bits()) != 0 {
-                    note(values, number * STRETCH);
-                }
+            for (values, first) in stretches.iter().zip((0..).step_by(STRETCH)) {
+                note(&mut found, row, first, values);
             }
-            note(rest, stretches.len() * STRETCH);
+            note(&mut found, row, stretches.len() * STRETCH, rest);
             if found.len() * ONE_IN > (row + 2) * left.width() {
                 return None;
             }
@@ -60,5 +54,19 @@ impl Nonzeros {
                 }
             });
         }
+    }
+}
+
+/// The values are compared all at once, since a branch for each would often be guessed wrong.
+#[inline(always)]
+fn note(found: &mut Vec<(usize, usize, f32)>, row: usize, first: usize, values: &[f32]) {
+    let mut mask = 0u32;
+    for (place, &value) in values.iter().enumerate() {
+        mask |= u32::from(value != 0.0) << place;
+    }
+    while mask != 0 {
+        let place = mask.trailing_zeros() as usize;
+        found.push((row, first + place, values[place]));
+        mask &= mask - 1;
     }
 }

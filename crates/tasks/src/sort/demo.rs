@@ -45,7 +45,7 @@ pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, 
         network(UpdateConfig::Difference, Aggregation::Max),
         network(UpdateConfig::Copy, Aggregation::Sum),
     ];
-    let trainer = demo.trainer(50);
+    let trainer = demo.trainer(40);
     let trained = each_run(configs.len(), true, |run| {
         trainer.fit(configs[run].init(widths_of(&training)?, &mut demo.init())?, &training, &[])
     })?;
