@@ -11,7 +11,8 @@ trap 'rm -rf "$folder"' EXIT
 
 if [[ $1 == pack ]]; then
   cargo test --release --all-features --no-run --test library --test gpu_launches --bench step \
-    --message-format json | grep -o '"executable":"[^"]*/deps/[^"]*' | cut -d'"' -f4 |
+    --message-format json | grep -oE '"executable":"[^"]*/(library|gpu_launches|step)-[^"/]*"' |
+    cut -d'"' -f4 |
     while read -r binary; do
       name="$(basename "$binary")"
       strip -o "$folder/${name%-*}" "$binary"
