@@ -64,14 +64,10 @@ impl BarChart {
                         [(left, 0.0), (left + 0.92 * width, height)],
                         colour.filled(),
                     )])?;
-                    chart.draw_series([ErrorBar::new_vertical(
-                        left + 0.46 * width,
-                        height - error,
-                        height,
-                        height + error,
-                        BLACK.filled(),
-                        6,
-                    )])?;
+                    let (x, style) = (left + 0.46 * width, BLACK.filled());
+                    let bar =
+                        ErrorBar::new_vertical(x, height - error, height, height + error, style, 6);
+                    chart.draw_series((error > 0.0).then_some(bar))?;
                 }
                 let y = 70 + 26 * place;
                 canvas.draw(&Rectangle::new([(724, y - 7), (738, y + 7)], colour.filled()))?;

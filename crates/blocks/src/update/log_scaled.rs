@@ -37,6 +37,7 @@ impl Update for LogScaled {
         let rows = self.mlp.forward(inputs);
         let [factors, values] = [(0, 1), (1, self.width())]
             .map(|(start, len)| Part::from(rows.clone()).columns(start, len).expand());
-        values * factors.clamp_max(LARGEST_EXPONENT).exp()
+        // A factor that could reach 0 would stop the gradient wherever the sign starts out wrong.
+        values * (factors.clamp_max(LARGEST_EXPONENT).exp() + 1.0)
     }
 }

@@ -54,7 +54,7 @@ pub trait Update {
 pub enum UpdateConfig {
     /// A multilayer perceptron.
     Mlp(MlpConfig),
-    /// A perceptron whose first column is the logarithm of a factor on the others, so the output is
+    /// A perceptron whose first column s multiplies the others by 1 + eˢ, so the output is
     /// one column narrower. Given logarithms, it learns products and powers over many orders of
     /// magnitude, where a plain perceptron misses the largest values.
     LogScaled(MlpConfig),

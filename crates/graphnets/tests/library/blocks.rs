@@ -122,7 +122,7 @@ fn case_20_inputs_come_in_the_order_of_the_paper_and_only_the_receiver_receives(
 }
 
 #[test]
-fn a_log_scaled_perceptron_multiplies_by_the_exponential_of_its_first_column() {
+fn a_log_scaled_perceptron_takes_a_factor_from_its_first_column() {
     on_every_path(|device| {
         let (graph, mlp) = (awkward(ALL, device), MlpConfig::new([5, 3]));
         let [plain, scaled] = [mlp.clone().into(), UpdateConfig::LogScaled(mlp)].map(|update| {
@@ -135,7 +135,7 @@ fn a_log_scaled_perceptron_multiplies_by_the_exponential_of_its_first_column() {
             )
         });
         let expected: Vec<_> =
-            plain.chunks(3).flat_map(|x| [x[1], x[2]].map(|y| y * x[0].exp())).collect();
+            plain.chunks(3).flat_map(|x| [x[1], x[2]].map(|y| y * (1.0 + x[0].exp()))).collect();
         assert_close(&scaled, &expected, 1e-5);
     });
 }
