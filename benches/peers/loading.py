@@ -20,15 +20,15 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-import pandas as pd
-
 KINDS = ("numbers", "names", "numbers, weights", "names, nodes.csv")
 ENGINES: tuple[Literal["c", "pyarrow"], ...] = ("c", "pyarrow")
 
 
 def write_tables(folder: Path, kind: str, edges: int) -> None:
     """Random edges among a tenth as many nodes."""
+    import numpy as np
+    import pandas as pd
+
     rng = np.random.default_rng(0)
     ids = pd.Series(rng.permutation(edges // 10))
     ids = "user_" + ids.astype(str) if "names" in kind else ids
@@ -39,10 +39,13 @@ def write_tables(folder: Path, kind: str, edges: int) -> None:
     table.to_csv(folder / "edges.csv", index=False)
     if "nodes" in kind:
         pd.DataFrame({"id": ids}).to_csv(folder / "nodes.csv", index=False)
+    os.sync()  # Or the disk would be written while the first rounds are timed.
 
 
 def time_pandas(folder: Path, engine: Literal["c", "pyarrow"]) -> tuple[float, int]:
     """The seconds, and the number of nodes."""
+    import pandas as pd
+
     start = time.perf_counter()
     table = pd.read_csv(folder / "edges.csv", engine=engine)
     ends = [table["source"], table["target"]]
@@ -65,12 +68,12 @@ def time_graphnets(binary: str, folder: Path) -> tuple[float, int, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--edges", type=int, nargs="+", default=[1_000_000, 10_000_000])
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--binary", default="target/release/graphnets")
     args = parser.parse_args()
     print("| Ids | Edges | graphnets, s | MB | pandas, s | Ratio | With pyarrow, s | Ratio |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    # A child's peak memory starts at its parent's, so this process holds no table.
+    # A child's peak memory starts at its parent's, so this process imports no pandas.
     worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
     for kind, edges in ((kind, edges) for kind in KINDS for edges in args.edges):
         with tempfile.TemporaryDirectory() as name:

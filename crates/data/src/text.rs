@@ -1,7 +1,7 @@
 //! The text of a file, gzipped or not.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
@@ -38,8 +38,7 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, DataError> {
     let unreadable = |cause| DataError::Read { path: path.into(), cause };
     let size = path.metadata().map_err(unreadable)?.len();
     check_size(path, size)?;
-    let mut bytes = paged_in(size as usize);
-    File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(unreadable)?;
+    let bytes = read_in_pieces(path, size as usize).map_err(unreadable)?;
     if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("gz")) {
         return Ok(bytes);
     }
@@ -54,12 +53,19 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, DataError> {
     Ok(unpacked)
 }
 
-/// An empty buffer. Getting its pages takes longer than reading into them, so all threads share that.
-fn paged_in(capacity: usize) -> Vec<u8> {
-    let mut bytes = vec![0; capacity];
-    bytes.par_chunks_mut(4096).with_min_len(256).for_each(|page| page[0] = 1);
-    bytes.clear();
-    bytes
+/// One thread would take as long to copy a large file as all threads take to parse it.
+fn read_in_pieces(path: &Path, size: usize) -> std::io::Result<Vec<u8>> {
+    const PIECE: usize = 4 << 20;
+    if size <= PIECE {
+        return std::fs::read(path);
+    }
+    let mut bytes = vec![0; size];
+    bytes.par_chunks_mut(PIECE).enumerate().try_for_each(|(number, piece)| {
+        let mut file = File::open(path)?;
+        file.seek(SeekFrom::Start((number * PIECE) as u64))?;
+        file.read_exact(piece)
+    })?;
+    Ok(bytes)
 }
 
 fn check_size(path: &Path, bytes: u64) -> Result<(), DataError> {

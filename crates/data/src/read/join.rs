@@ -165,6 +165,9 @@ fn check_totals(
 }
 
 fn renumbered(mut codes: Vec<u32>, numbers: &[u32]) -> Vec<u32> {
+    if numbers.iter().zip(0..).all(|(&number, code)| number == code) {
+        return codes;
+    }
     let renumber = |codes: &mut [u32]| codes.iter_mut().for_each(|x| *x = numbers[*x as usize]);
     codes.par_chunks_mut(1 << 16).for_each(renumber);
     codes
