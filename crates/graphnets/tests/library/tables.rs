@@ -374,17 +374,18 @@ fn a_large_table_is_read_in_pieces_without_losing_a_row_or_its_line() {
         _ => format!("{k},{},\n", k + 1),
     };
     let edges: String =
-        ["source,target,note\n".into()].into_iter().chain((0..300_000).map(row)).collect();
+        ["source,target,note\n".into()].into_iter().chain((0..700_000).map(row)).collect();
     let tables = read(&[("edges.csv", edges.as_bytes())]).unwrap();
     assert!(
         tables
             .edges()
             .map(|(from, _)| tables.node_id(from).parse::<usize>().unwrap())
-            .eq(0..300_000)
+            .eq(0..700_000)
     );
+    // One thread takes the pieces in more than one wave.
     assert_error(
-        read(&[("edges.csv", format!("{edges}1,2,3,4\n").as_bytes())]),
-        &["line 300008", "4 cells"],
+        with_threads(1, || read(&[("edges.csv", format!("{edges}1,2,3,4\n").as_bytes())])),
+        &["line 700016", "4 cells"],
     );
 }
 
