@@ -28,7 +28,8 @@ impl Dropout {
 
     /// `None` at a probability of 0.
     pub(crate) fn optional(probability: f64, init: &Init) -> Result<Option<Self>, ModelError> {
-        Ok(Some(Self::new(probability, init)?).filter(|_| probability > 0.0))
+        let dropout = Self::new(probability, init)?;
+        Ok((probability > 0.0).then_some(dropout))
     }
 
     pub(crate) fn draw(&self) -> Option<DropoutMask> {

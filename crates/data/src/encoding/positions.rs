@@ -53,7 +53,7 @@ impl Positions {
             values = next;
             centre(&mut values);
             let Some(part) = STEPS.iter().position(|&wanted| wanted == step) else { continue };
-            for (row, values) in rows.chunks_exact_mut(Self::WIDTH).zip(&values) {
+            for (row, values) in rows.as_chunks_mut::<{ Self::WIDTH }>().0.iter_mut().zip(&values) {
                 let size =
                     (values.iter().map(|x| x * x).sum::<f32>() / SIGNS as f32).sqrt().max(1e-20);
                 row[part * SIGNS..][..SIGNS].copy_from_slice(&values.map(|x| x / size));

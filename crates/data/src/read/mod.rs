@@ -97,7 +97,7 @@ fn read_file(path: &Path) -> Result<GraphTables, DataError> {
     let folder = Folder::list(path.parent().unwrap_or(path)).unwrap_or_default();
     if path.is_file() && name.is_table() {
         let tu_name = name.stem.strip_suffix("_a");
-        if let Some(name) = tu_name.filter(|&x| tu::names_in(&folder).iter().any(|y| x == *y)) {
+        if let Some(name) = tu_name.filter(|&x| tu::names_in(&folder).contains(&x)) {
             return tu::read(&folder, name);
         } else if name.stem == "edge" && ogb::is_in(&folder) {
             return ogb::read(&folder);

@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
         };
         let lists = [graph.take("nodes"), links].map(|list| parsed::<Vec<&RawValue>>(list?));
         let [Some(nodes), Some(links)] = lists else { return Err(refuse(no_graph)) };
-        let directed = graph.take("directed").map(|value| parsed::<bool>(value));
+        let directed = graph.take("directed").map(parsed::<bool>);
         let directed = directed.map(|x| x.ok_or_else(|| refuse("`directed` is not true or false")));
         let directed = directed.transpose()?;
 

@@ -32,6 +32,7 @@ pub(super) fn load(memory: &Memory, row: usize, column: usize, #[comptime] view:
 }
 
 #[cube]
+#[allow(clippy::needless_range_loop, reason = "the loop is unrolled when it is compiled")]
 pub(super) fn store(
     memory: &mut Memory,
     row: usize,

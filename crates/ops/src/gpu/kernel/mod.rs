@@ -51,6 +51,7 @@ fn shared_floats(jobs: &[Job]) -> usize {
 }
 
 #[cube]
+#[allow(clippy::needless_range_loop, reason = "the loop is unrolled when it is compiled")]
 fn run_job(memory: &mut Memory, shared: &mut Shared<[f32]>, #[comptime] job: Job) {
     let rows = scalar(&*memory, comptime![job.rows]);
     let size = scalar(&*memory, comptime![job.tile_rows]);
