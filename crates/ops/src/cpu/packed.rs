@@ -66,7 +66,8 @@ impl<'a> Packed<'a> {
     }
 
     /// The rows of the panel that has these columns.
-    pub fn panel_rows(&self, columns: &Range<usize>) -> Rows<'_> {
+    #[inline(always)]
+    pub fn panel(&self, columns: &Range<usize>) -> Rows<'_> {
         match self {
             Self::Strided(rows) => rows.narrow(columns),
             Self::Panels { values, depth, .. } => Rows::new(
@@ -75,19 +76,6 @@ impl<'a> Packed<'a> {
                 columns.len(),
                 padded(columns.len()),
             ),
-        }
-    }
-
-    /// The start and the stride of the panel that begins at a column.
-    pub fn panel(&self, first: usize, columns: usize) -> (*const f32, usize) {
-        match self {
-            Self::Strided(rows) => {
-                let (start, stride) = rows.layout().expect("the rows are consecutive");
-                (start.wrapping_add(first), stride)
-            }
-            Self::Panels { values, depth, .. } => {
-                (values[first * depth..].as_ptr(), padded(columns))
-            }
         }
     }
 }

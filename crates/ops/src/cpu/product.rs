@@ -86,7 +86,8 @@ impl<'a> Sum<'a, '_> {
         let (lanes, widest) = (lanes(), panel_width());
         for first in (0..width).step_by(widest) {
             let columns = widest.min(width - first);
-            let (right, stride) = right.panel(first, columns);
+            let right = right.panel(&(first..first + columns));
+            let (right, stride) = right.layout().expect("the rows are consecutive");
             let (panel, sum) = (&Panel { left, step, right, stride, depth, first, columns }, &self);
             macro_rules! blocks_of {
                 ($rows:literal, $vectors:literal) => {

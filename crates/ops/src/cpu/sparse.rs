@@ -46,7 +46,7 @@ impl Nonzeros {
         let width = out.rows().width();
         for first in (0..width).step_by(panel_width()) {
             let columns = first..width.min(first + panel_width());
-            let (right, mut out) = (right.panel_rows(&columns), out.narrow(&columns));
+            let (right, mut out) = (right.panel(&columns), out.narrow(&columns));
             vectorised!(|simd| for &(to, from, value) in &self.0 {
                 let (sums, terms) = (out.row(to), right.row(from));
                 for span in simd.spans(terms.len()) {
