@@ -61,7 +61,7 @@ fn case_22_and_23_new_sizes_compile_nothing_and_memory_stays_flat() {
     let (early, warm) = (count_launches(&gpu, || (0..20).for_each(&mut train)), reserved());
     let all = count_launches(&gpu, || (0..200).for_each(&mut train));
     assert_eq!((all.kernels, all.count), (early.kernels, 10 * early.count));
-    assert!(all.count <= 200 * 40, "{all:?}");
+    assert!(all.kernels > 0 && all.count <= 200 * 40, "{all:?}");
     assert!(reserved() <= warm + warm / 4, "{warm} bytes grew to {}", reserved());
 
     reserved_by_inference(5000, 8, &gpu);

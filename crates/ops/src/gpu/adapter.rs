@@ -1,15 +1,12 @@
-//! Finding and opening a GPU, and asking about it.
+//! Finding and opening a GPU.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use burn::backend::DispatchDevice;
 use burn::tensor::Device;
 use burn::tensor::wgpu::wgpu::{AdapterInfo, Backends, DeviceType, Instance};
 use burn_cubecl::CubeDevice;
 use burn_cubecl::fusion::{BUILTIN_NAMES, remove};
-use cubecl::launched::LaunchedKernels;
-use cubecl::logging::{LaunchObservation, LaunchObserver};
 
 use super::kernel::SHARED_BYTES;
 use crate::{Adapter, DeviceError};
@@ -53,32 +50,4 @@ pub(crate) fn open() -> Result<(Device, Adapter), DeviceError> {
 pub(crate) fn adapters() -> Vec<Adapter> {
     let found = cubecl::future::block_on(Instance::default().enumerate_adapters(Backends::all()));
     found.iter().map(|adapter| described(adapter.get_info())).collect()
-}
-
-/// What the whole process has launched on GPUs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Launches {
-    /// The number of launches.
-    pub count: usize,
-    /// The number of different kernels, each of which is compiled once.
-    pub kernels: usize,
-}
-
-/// Calls `work`, and counts what is launched meanwhile.
-pub fn count_launches(device: &Device, work: impl FnOnce()) -> Launches {
-    #[derive(Default)]
-    struct Counter(AtomicUsize);
-    impl LaunchObserver for Counter {
-        fn launched(&self, _: &'static str) {
-            self.0.fetch_add(1, Ordering::Relaxed);
-        }
-    }
-    // A failure shows when a result is read.
-    let (finish_queued, counter) = (|| drop(device.sync()), Arc::new(Counter::default()));
-    finish_queued();
-    let _observation = LaunchObservation::new(counter.clone());
-    let kernels = LaunchedKernels::new();
-    work();
-    finish_queued();
-    Launches { count: counter.0.load(Ordering::Relaxed), kernels: kernels.finish().len() }
 }

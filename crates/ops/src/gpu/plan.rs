@@ -8,6 +8,7 @@ use cubecl::server::Handle;
 
 use super::formula::{Buffer, Formula, Scalar, View};
 use super::kernel::{MemoryLaunch, run_jobs};
+use super::launches::note_program;
 use super::matrix::{Dims, Gpu, Matrix};
 use super::program::{Job, Step, UNITS};
 use crate::find_or_push;
@@ -171,6 +172,7 @@ impl Launch {
             let buffers = self.buffers.iter().map(bind).collect();
             let memory = MemoryLaunch::new(buffers, plan.scalars.iter().copied().collect());
             let (units, jobs) = (CubeDim::new_1d(UNITS as u32), Arc::new(self.jobs));
+            note_program(&jobs, [self.buffers.len(), plan.scalars.len()]);
             run_jobs::launch_unchecked(&plan.gpu.client, count, units, memory, jobs);
         }
     }
