@@ -10,6 +10,7 @@ use graphnets::report::{Destination, OutputFolder, ReportError};
 use crate::demos::DEMOS;
 use crate::graphs::{Export, Import, Inspect, Predict, Train};
 use crate::relations::Relations;
+use crate::structure::{Clusters, Features, Forms, Functions};
 
 /// Graph networks from the command line.
 #[derive(Parser)]
@@ -35,6 +36,14 @@ pub enum Command {
     Import(Import),
     /// Learn a relation between entities, such as "larger", and judge new pairs
     Relations(Box<Relations>),
+    /// Find the form of a table's entities: a partition, a chain, a ring, a tree, a grid...
+    Forms(Forms),
+    /// Find clusters, however many there are
+    Clusters(Clusters),
+    /// Find latent features that entities share
+    Features(Features),
+    /// Find the trends and periods of a series, and extrapolate it
+    Functions(Functions),
     /// List the devices that this build can use
     Devices {
         /// Print one JSON object instead of text

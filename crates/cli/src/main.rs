@@ -4,6 +4,7 @@ mod arguments;
 mod demos;
 mod graphs;
 mod relations;
+mod structure;
 
 use std::error::Error;
 use std::io::{ErrorKind, Write};
@@ -37,6 +38,10 @@ fn run(command: &Command) -> Result<(), Box<dyn Error>> {
         Command::Export(arguments) => (arguments.report()?, false),
         Command::Import(arguments) => (arguments.report()?, false),
         Command::Relations(arguments) => (arguments.report()?, arguments.run.json),
+        Command::Forms(arguments) => arguments.run()?,
+        Command::Clusters(arguments) => arguments.run()?,
+        Command::Features(arguments) => arguments.run()?,
+        Command::Functions(arguments) => arguments.run()?,
         Command::Devices { json } => (list_devices(), *json),
     };
     let text = if json { report.to_json().to_string() } else { report.to_string() };

@@ -31,6 +31,6 @@ pub use predictions::{Prediction, Predictions};
 pub use read::Format;
 pub use split::{Split, Subset};
 pub use structure::Structure;
-pub use table::{Table, is_among, is_missing_number, read_number};
+pub use table::{Table, csv_text, is_among, is_missing_number, read_number};
 pub use tables::GraphTables;
 pub use target::{Answers, Target, best_class};

@@ -1,11 +1,10 @@
 //! A model's answers, beside the user's ids.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use graphnets_graph::Level;
 
-use crate::table::{Column, read_number};
+use crate::table::{Column, inert, plain};
 use crate::{DataError, Encoding, GraphTables, Meaning};
 
 /// An answer in the labels or the units of the data.
@@ -115,10 +114,6 @@ impl Predictions {
     /// Writes the ids, the predictions and the probabilities. Text that a spreadsheet would run as
     /// a formula gets an apostrophe in front.
     pub fn write_csv(&self, output: impl Write) -> io::Result<()> {
-        let plain = |error: csv::Error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
-        };
         let mut writer = csv::Writer::from_writer(output);
         writer.write_record(self.header().iter().map(|x| inert(x).into_owned())).map_err(plain)?;
         let mut cells = Vec::new();
@@ -196,10 +191,4 @@ fn id_columns(
 fn to_precision(number: f64, meaning: &Meaning) -> String {
     let scale = if let Meaning::Number { deviation, .. } = meaning { *deviation } else { 1.0 };
     format!("{number:.*}", (6.0 - scale.log10().floor()).clamp(0.0, 60.0) as usize)
-}
-
-fn inert(text: &str) -> Cow<'_, str> {
-    let runs = text.starts_with(['=', '+', '-', '@', '\t', '\r'])
-        && !read_number(text).is_some_and(f64::is_finite);
-    if runs { format!("'{text}").into() } else { text.into() }
 }

@@ -24,12 +24,15 @@
 //! | [`train`] | The training loop, scores and saved models |
 //! | [`ops`] | Gathers and segment reductions, for parts of your own |
 //! | [`report`] | Figures and pictures |
+//! | `forms` | Bayesian forms, clusters, features and functions, with the feature `forms` |
 //! | `relations` | Pair graphs and BART, with the feature `relations` |
 //! | `tasks` | Generated tasks and demos, with the feature `tasks` |
 
 pub use graphnets_blocks as blocks;
 pub use graphnets_cores as cores;
 pub use graphnets_data as data;
+#[cfg(feature = "forms")]
+pub use graphnets_forms as forms;
 pub use graphnets_graph as graph;
 pub use graphnets_ops as ops;
 #[cfg(feature = "relations")]

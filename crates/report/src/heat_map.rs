@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::picture::{BLUE, FONT, RED};
+use crate::picture::{BLUE, FONT, RED, shortened};
 use crate::{Picture, ReportError};
 
 const ROW: i32 = 14;
@@ -76,7 +76,7 @@ impl HeatMap {
                     text(group, 17, HPos::Right, (left - 8, y + HEADING - 11))?;
                     y += HEADING;
                     for (name, values) in rows {
-                        text(&shortened(name), 13, HPos::Right, (left - 8, y + ROW / 2))?;
+                        text(&shortened(name, 32), 13, HPos::Right, (left - 8, y + ROW / 2))?;
                         (0..).zip(values).try_for_each(|(place, &x)| {
                             cell(x, (left + place * CELL, y), CELL - 2)
                         })?;
@@ -90,14 +90,5 @@ impl HeatMap {
             text(&format!("−{largest:.2}"), 16, HPos::Right, (width / 2 - 112, bottom + 37))?;
             text(&format!("+{largest:.2}"), 16, HPos::Left, (width / 2 + 112, bottom + 37))
         })
-    }
-}
-
-fn shortened(name: &str) -> String {
-    const MOST: usize = 32;
-    if name.chars().count() <= MOST {
-        name.into()
-    } else {
-        name.chars().take(MOST - 1).chain(['…']).collect()
     }
 }

@@ -4,23 +4,15 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::layout::spread;
-use crate::picture::{BLUE, Canvas, Drawn, FONT, GREEN, GREY, PURPLE, RED};
+use crate::picture::{Canvas, Drawn, FONT, GREY, SERIES, shortened};
 use crate::{Picture, ReportError};
 
 const MOST_NODES: usize = 500;
 const MOST_EDGES: usize = 10_000;
 /// More names than this would hide the graph.
 const MOST_NAMES: usize = 150;
-const COLOURS: [RGBColor; 8] = [
-    BLUE,
-    RED,
-    GREEN,
-    PURPLE,
-    RGBColor(230, 159, 0),
-    RGBColor(86, 180, 233),
-    RGBColor(200, 190, 40),
-    RGBColor(0, 0, 0),
-];
+/// A longer name would run into its neighbours, or off the page.
+const LONGEST_NAME: usize = 16;
 const EDGE: RGBColor = RGBColor(170, 170, 170);
 
 /// A graph to draw, of up to 500 nodes and 10,000 edges.
@@ -62,7 +54,7 @@ impl NetworkDrawing {
                 canvas.draw(&Circle::new(
                     pixel(place),
                     6,
-                    COLOURS.get(rank.unwrap_or(usize::MAX)).unwrap_or(&GREY).filled(),
+                    SERIES.get(rank.unwrap_or(usize::MAX)).unwrap_or(&GREY).filled(),
                 ))?;
             }
             for ((name, _), &[x, y]) in
@@ -70,18 +62,18 @@ impl NetworkDrawing {
             {
                 let centred = Pos::new(HPos::Center, VPos::Bottom);
                 canvas.draw(&Text::new(
-                    shortened(name),
+                    shortened(name, LONGEST_NAME),
                     pixel([x, y - 8.0]),
                     TextStyle::from((FONT, 15)).pos(centred),
                 ))?;
             }
-            let others = (groups.len() > COLOURS.len()).then_some(("others", &GREY));
-            let key = groups.iter().copied().zip(&COLOURS).chain(others);
+            let others = (groups.len() > SERIES.len()).then_some(("others", &GREY));
+            let key = groups.iter().copied().zip(&SERIES).chain(others);
             key.zip((70..).step_by(24)).try_for_each(|((name, colour), y)| {
                 let x = side as i32 + 150;
                 canvas.draw(&Circle::new((x, y), 6, colour.filled()))?;
                 canvas.draw(&Text::new(
-                    shortened(if name.is_empty() { "missing" } else { name }),
+                    shortened(if name.is_empty() { "missing" } else { name }, LONGEST_NAME),
                     (x + 14, y - 6),
                     (FONT, 17),
                 ))
@@ -100,20 +92,11 @@ impl NetworkDrawing {
     }
 }
 
-/// A longer name would run into its neighbours, or off the page.
-fn shortened(name: &str) -> String {
-    const MOST_CHARACTERS: usize = 16;
-    match name.chars().count() > MOST_CHARACTERS {
-        true => name.chars().take(MOST_CHARACTERS - 1).chain(['…']).collect(),
-        false => name.into(),
-    }
-}
-
-fn pixel([x, y]: [f64; 2]) -> (i32, i32) {
+pub(crate) fn pixel([x, y]: [f64; 2]) -> (i32, i32) {
     (x.round() as i32, y.round() as i32)
 }
 
-fn draw_edge(canvas: &Canvas, [from, to]: [[f64; 2]; 2], arrow: bool) -> Drawn {
+pub(crate) fn draw_edge(canvas: &Canvas, [from, to]: [[f64; 2]; 2], arrow: bool) -> Drawn {
     if from == to {
         return canvas.draw(&Circle::new(pixel([to[0] + 7.0, to[1] + 7.0]), 9, EDGE));
     }

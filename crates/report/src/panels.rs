@@ -9,6 +9,7 @@ use crate::picture::{Canvas, Drawn, FONT, GREY, SERIES};
 use crate::{Mark, Picture, ReportError};
 
 const SIZE: (u32, u32) = (380, 350);
+const WIDE: u32 = 900;
 const HEADING: u32 = 80;
 const SECONDS_A_FRAME: f64 = 0.1;
 
@@ -22,12 +23,14 @@ pub struct Panel {
     axes: [String; 2],
     marks: Vec<(String, Marks)>,
     to_scale: bool,
+    wide: bool,
 }
 
 #[derive(Debug, Clone)]
 enum Marks {
     Line(Points),
     Band(Points),
+    Area(Points),
     Dots(Points),
     Moving(Vec<Points>),
 }
@@ -40,12 +43,18 @@ impl Panel {
             axes: [x.into(), y.into()],
             marks: Vec::new(),
             to_scale: false,
+            wide: false,
         }
     }
 
     /// Gives both axes one scale, as in a map.
     pub fn to_scale(self) -> Self {
         Self { to_scale: true, ..self }
+    }
+
+    /// Makes the picture's panels wide enough for a long series.
+    pub fn wide(self) -> Self {
+        Self { wide: true, ..self }
     }
 
     /// Adds a line through the points.
@@ -70,6 +79,13 @@ impl Panel {
         self.with(series, Marks::Band(finite(points)))
     }
 
+    /// Shades the space between two curves, whose points are x, the lower y and the upper.
+    pub fn with_area(self, series: &str, points: impl IntoIterator<Item = [f32; 3]>) -> Self {
+        let (lower, upper): (Vec<_>, Vec<_>) =
+            points.into_iter().map(|[x, low, high]| ([x, low], [x, high])).unzip();
+        self.with(series, Marks::Area(finite(lower.into_iter().chain(upper.into_iter().rev()))))
+    }
+
     /// Adds a dot at each point. Many dots are drawn smaller.
     pub fn with_dots(self, series: &str, points: impl IntoIterator<Item = [f32; 2]>) -> Self {
         self.with(series, Marks::Dots(finite(points)))
@@ -92,9 +108,10 @@ impl Panel {
 
     fn ranges(&self, (width, height): (u32, u32)) -> [Range<f64>; 2] {
         let points = self.marks.iter().flat_map(|(_, marks)| match marks {
-            Marks::Line(points) | Marks::Band(points) | Marks::Dots(points) => {
-                std::slice::from_ref(points)
-            }
+            Marks::Line(points)
+            | Marks::Band(points)
+            | Marks::Area(points)
+            | Marks::Dots(points) => std::slice::from_ref(points),
             Marks::Moving(frames) => frames,
         });
         let [(x, mut across), (y, mut up)] = [0, 1].map(|axis| {
@@ -142,6 +159,10 @@ impl Panel {
                 Marks::Band(points) => {
                     let style = colour.mix(0.45).stroke_width(7);
                     chart.draw_series(LineSeries::new(points.iter().map(place), style))?;
+                }
+                Marks::Area(points) => {
+                    let outline: Vec<_> = points.iter().map(place).collect();
+                    chart.draw_series([Polygon::new(outline, colour.mix(0.25).filled())])?;
                 }
                 Marks::Dots(points) => {
                     let (radius, opacity) = if points.len() > 100 { (2, 0.5) } else { (4, 1.0) };
@@ -207,8 +228,9 @@ pub fn draw_panels(title: &str, columns: usize, panels: &[Panel]) -> Result<Pict
     for (name, _) in panels.iter().flat_map(|panel| &panel.marks) {
         names.extend(Some(name.as_str()).filter(|name| !names.contains(name)));
     }
+    let width = if panels.iter().any(|panel| panel.wide) { WIDE } else { SIZE.0 };
     let (size, mut moving) =
-        ((SIZE.0 * columns as u32, SIZE.1 * rows as u32 + HEADING), String::new());
+        ((width * columns as u32, SIZE.1 * rows as u32 + HEADING), String::new());
     let still = Picture::draw(size, |canvas| {
         let (heading, body) = canvas.split_vertically(HEADING);
         let key = heading.margin(10, 0, 0, 0).titled(title, (FONT, 24))?;

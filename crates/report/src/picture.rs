@@ -12,7 +12,16 @@ pub(crate) const RED: RGBColor = RGBColor(213, 94, 0);
 pub(crate) const GREEN: RGBColor = RGBColor(0, 158, 115);
 pub(crate) const PURPLE: RGBColor = RGBColor(204, 121, 167);
 pub(crate) const GREY: RGBColor = RGBColor(200, 200, 200);
-pub(crate) const SERIES: [RGBColor; 4] = [BLUE, RED, GREEN, PURPLE];
+pub(crate) const SERIES: [RGBColor; 8] = [
+    BLUE,
+    RED,
+    GREEN,
+    PURPLE,
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(200, 190, 40),
+    RGBColor(0, 0, 0),
+];
 
 pub(crate) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(crate) type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
@@ -46,5 +55,13 @@ impl Picture {
     /// The text of the SVG file.
     pub fn svg(&self) -> &str {
         &self.0
+    }
+}
+
+/// At most so many characters, of which the last shows that there were more.
+pub(crate) fn shortened(name: &str, most: usize) -> String {
+    match name.chars().count() > most {
+        true => name.chars().take(most - 1).chain(['…']).collect(),
+        false => name.into(),
     }
 }

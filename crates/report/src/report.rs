@@ -14,7 +14,8 @@ pub struct Report {
     title: String,
     lines: Vec<(String, String)>,
     fields: Map<String, Value>,
-    pictures: Vec<(String, Picture)>,
+    /// The names and texts of the files to write.
+    contents: Vec<(String, String)>,
     files: Vec<PathBuf>,
     warnings: Vec<String>,
 }
@@ -30,7 +31,7 @@ impl Report {
             title: title.into(),
             lines: Vec::new(),
             fields,
-            pictures: Vec::new(),
+            contents: Vec::new(),
             files: Vec::new(),
             warnings: Vec::new(),
         }
@@ -61,7 +62,12 @@ impl Report {
 
     /// Adds a picture, to be written as `name.svg`.
     pub fn picture(&mut self, name: &str, picture: Picture) -> &mut Self {
-        self.pictures.push((format!("{name}.svg"), picture));
+        self.attachment(&format!("{name}.svg"), picture.svg())
+    }
+
+    /// Adds any other text, to be written as a file of this name.
+    pub fn attachment(&mut self, name: &str, text: impl Into<String>) -> &mut Self {
+        self.contents.push((name.into(), text.into()));
         self
     }
 
@@ -71,10 +77,10 @@ impl Report {
         self
     }
 
-    /// Writes the pictures and `report.json`, and lists them in the report.
+    /// Writes the pictures, the attachments and `report.json`, and lists them in the report.
     pub fn write(&mut self, folder: &OutputFolder) -> Result<(), ReportError> {
-        for (name, picture) in &self.pictures {
-            self.files.push(folder.write(name, picture.svg())?);
+        for (name, text) in &self.contents {
+            self.files.push(folder.write(name, text)?);
         }
         self.files.push(folder.path().join("report.json"));
         folder.write("report.json", &format!("{:#}\n", self.to_json())).map(drop)

@@ -111,8 +111,7 @@ impl Column {
 
     fn checked(&self, numbers: Vec<f64>) -> Result<Vec<f64>, Fault> {
         if let Some(code) = self.words_among(&numbers).next() {
-            let cause =
-                "is not a plain number; correct it, or train with `--ignore` for this column";
+            let cause = "is not a plain number; correct it, or pass `--ignore` for this column";
             return Err(self.fault(code, cause));
         }
         if let Some(code) = numbers.iter().position(|&number| (number as f32).is_infinite()) {

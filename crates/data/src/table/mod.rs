@@ -7,6 +7,7 @@ mod opening;
 mod parse;
 mod rows;
 mod strings;
+mod write;
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,8 @@ pub(crate) use dictionary::{ABSENT, Dictionary};
 pub(crate) use opening::{Layout, Opening};
 pub(crate) use rows::Dialect;
 pub(crate) use strings::Strings;
+pub use write::csv_text;
+pub(crate) use write::{inert, plain};
 
 use crate::DataError;
 use crate::text::with_text;
@@ -107,6 +110,12 @@ impl Table {
     /// The text of a cell, without the spaces around it.
     pub fn cell(&self, row: usize, column: usize) -> &str {
         self.columns[column].cell(row)
+    }
+
+    /// Whether a column holds words. Many numbers with a few words among them are an error.
+    pub fn is_text(&self, column: usize) -> Result<bool, DataError> {
+        let content = self.columns[column].content().map_err(|fault| self.fault(fault))?;
+        Ok(matches!(content, Content::Text))
     }
 
     /// A column as numbers, with `None` for a missing one. Text among them is an error.

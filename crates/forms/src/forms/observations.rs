@@ -1,0 +1,196 @@
+//! Data of one kind, ready to be scored against graphs.
+
+use faer::{Mat, MatRef};
+
+use super::gaussian::{Gaussian, Scatter};
+use super::prior::Prior;
+use super::relational::{Relational, Ties};
+use super::search::{Distances, Likelihood};
+use super::{ClusterGraph, Fit, Form, Hypothesis};
+use crate::moments::mean;
+use crate::{Measurements, StructureError};
+
+const ENTITIES: [usize; 2] = [2, 200];
+/// Kemp and Tenenbaum's choice.
+const FEATURES_OF_SIMILARITIES: f64 = 1000.0;
+
+/// Features, similarities or a relation, for 2 to 200 entities. Any cell may be missing.
+#[derive(Debug, Clone)]
+pub struct Observations {
+    entities: Vec<String>,
+    model: Model,
+    pub(super) distances: Distances,
+    pub(super) warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+enum Model {
+    Gaussian(Scatter),
+    Relational(Ties),
+}
+
+impl Observations {
+    /// A row of features for each entity. If their scales differ widely, each is standardised.
+    pub fn features(table: &Measurements) -> Result<Self, StructureError> {
+        check_size(table)?;
+        let (table, rescaled) = table.on_one_scale();
+        table.check_rows()?;
+        let squares = mean_squared_differences(table.cells());
+        check_variety(&squares)?;
+        let scatter = Scatter::of_features(table.cells(), &squares);
+        let warnings = rescaled.into_iter().collect();
+        Ok(Self::new(&table, Model::Gaussian(scatter), Distances::new(squares, None), warnings))
+    }
+
+    /// A square table that is largest on its diagonal, at about 1. It stands for the covariance of
+    /// 1,000 features.
+    pub fn similarities(table: &Measurements) -> Result<Self, StructureError> {
+        check_size(table)?;
+        let (table, mut warnings) = (table.squared()?, Vec::new());
+        let matrix = super::similarity::completed(&table, &mut warnings)?;
+        let size = matrix.nrows();
+        let apart = |a, b| f64::max(matrix[(a, a)] + matrix[(b, b)] - 2.0 * matrix[(a, b)], 0.0);
+        let squares = Mat::from_fn(size, size, apart);
+        check_variety(&squares)?;
+        let scatter = Scatter::of_similarities(matrix.as_ref(), FEATURES_OF_SIMILARITIES, &squares);
+        Ok(Self::new(&table, Model::Gaussian(scatter), Distances::new(squares, None), warnings))
+    }
+
+    /// A square table of 0 and 1, or of counts, in which the row acts on the column. Its diagonal
+    /// is not read.
+    pub fn relation(table: &Measurements) -> Result<Self, StructureError> {
+        check_size(table)?;
+        let table = table.squared()?;
+        table.check_counts()?;
+        let (cells, size) = (table.cells(), table.entities().len());
+        // Roots give counts about one variance.
+        let root = |a, b| if a == b { f64::NAN } else { cells[(a, b)].sqrt() };
+        let profiles =
+            Mat::from_fn(
+                size,
+                2 * size,
+                |a, b| if b < size { root(a, b) } else { root(b - size, a) },
+            );
+        if !profiles.col_iter().any(|column| column.iter().any(|&cell| cell > 0.0)) {
+            return Err(StructureError::Unsuitable(
+                "the relation holds for no two entities".into(),
+            ));
+        }
+        let weakness =
+            Mat::from_fn(size, size, |a, b| -(root(a, b).max(0.0) + root(b, a).max(0.0)));
+        let distances = Distances::new(mean_squared_differences(profiles.as_ref()), Some(weakness));
+        Ok(Self::new(&table, Model::Relational(Ties::new(cells)), distances, Vec::new()))
+    }
+
+    fn new(
+        table: &Measurements,
+        model: Model,
+        distances: Distances,
+        warnings: Vec<String>,
+    ) -> Self {
+        Self { entities: table.entities().to_vec(), model, distances, warnings }
+    }
+
+    /// The names of the entities.
+    pub fn entities(&self) -> &[String] {
+        &self.entities
+    }
+
+    /// The number of features that the data counts as. A relation has none.
+    pub fn feature_count(&self) -> Option<f64> {
+        if let Model::Gaussian(scatter) = &self.model { Some(scatter.features) } else { None }
+    }
+
+    /// The same covariances, as if they came from so many features. Fewer favour simpler forms.
+    pub fn with_feature_count(&self, count: usize) -> Result<Self, StructureError> {
+        StructureError::check_size("the model of forms", "features", [1, 1_000_000], count)?;
+        let Model::Gaussian(scatter) = &self.model else {
+            return Err(StructureError::Setting("a relation has no number of features".into()));
+        };
+        Ok(Self { model: Model::Gaussian(scatter.weighing(count as f64)), ..self.clone() })
+    }
+
+    /// ln P(data | graph) + ln P(graph | form), at the graph's own lengths.
+    pub fn score(
+        &self,
+        hypothesis: Hypothesis,
+        graph: &ClusterGraph,
+    ) -> Result<f64, StructureError> {
+        Ok(self.score_unchecked(hypothesis, graph, self.check(hypothesis, graph)?))
+    }
+
+    /// The same graph with its best lengths, to set a structure of your own beside those found.
+    pub fn fit(&self, hypothesis: Hypothesis, graph: &ClusterGraph) -> Result<Fit, StructureError> {
+        let (clusters, mut graph) = (self.check(hypothesis, graph)?, graph.clone());
+        if let Model::Gaussian(scatter) = &self.model {
+            Gaussian::new(scatter).fit_lengths(&mut graph);
+        }
+        let score = self.score_unchecked(hypothesis, &graph, clusters);
+        Ok(Fit { hypothesis, score, graph, columns: None })
+    }
+
+    /// Gives the number of clusters that the prior counts.
+    fn check(&self, hypothesis: Hypothesis, graph: &ClusterGraph) -> Result<usize, StructureError> {
+        if !self.hypotheses(hypothesis.form)?.contains(&hypothesis) {
+            return Err(StructureError::Setting(format!(
+                "this kind of data cannot be a `{hypothesis}`"
+            )));
+        }
+        graph.check(hypothesis, self.entities.len())
+    }
+
+    pub(super) fn score_unchecked(
+        &self,
+        hypothesis: Hypothesis,
+        graph: &ClusterGraph,
+        clusters: usize,
+    ) -> f64 {
+        let likelihood = match &self.model {
+            Model::Gaussian(scatter) => Gaussian::new(scatter).of(graph),
+            Model::Relational(ties) => Relational::new(ties, hypothesis).of(graph),
+        };
+        likelihood + Prior::new(hypothesis, self.entities.len()).of(clusters)
+    }
+
+    pub(super) fn forms(&self) -> &'static [Form] {
+        if self.feature_count().is_some() { &Form::OF_FEATURES } else { &Form::OF_RELATIONS }
+    }
+
+    pub(super) fn hypotheses(&self, form: Form) -> Result<Vec<Hypothesis>, StructureError> {
+        match &self.model {
+            _ if !self.forms().contains(&form) => {
+                let forms: Vec<_> = self.forms().iter().map(Form::to_string).collect();
+                let cause =
+                    format!("this kind of data has no form `{form}`, only {}", forms.join(", "));
+                Err(StructureError::Setting(cause))
+            }
+            Model::Gaussian(_) => Ok(vec![Hypothesis::of_features(form)]),
+            Model::Relational(_) => Ok(Hypothesis::of_relations(form).collect()),
+        }
+    }
+
+    pub(super) fn likelihood(&self, hypothesis: Hypothesis) -> Box<dyn Likelihood + '_> {
+        match &self.model {
+            Model::Gaussian(scatter) => Box::new(Gaussian::new(scatter)),
+            Model::Relational(ties) => Box::new(Relational::new(ties, hypothesis)),
+        }
+    }
+}
+
+fn check_size(table: &Measurements) -> Result<(), StructureError> {
+    StructureError::check_size("the model of forms", "entities", ENTITIES, table.entities().len())
+}
+
+fn check_variety(squares: &Mat<f64>) -> Result<(), StructureError> {
+    if squares.norm_max() > 0.0 { Ok(()) } else { Err(StructureError::nothing_differs()) }
+}
+
+/// Between each two rows, over the columns that both have. Rows that share none get the mean.
+fn mean_squared_differences(cells: MatRef<f64>) -> Mat<f64> {
+    let rows: Vec<Vec<f64>> = cells.row_iter().map(|row| row.iter().copied().collect()).collect();
+    let between =
+        |a: usize, b: usize| mean(rows[a].iter().zip(&rows[b]).map(|(a, b)| (a - b).powi(2)));
+    let squares = Mat::from_fn(rows.len(), rows.len(), between);
+    let usual = mean(squares.col_iter().flat_map(|column| column.iter().copied())).max(0.0);
+    squares.map(|&square| if square.is_nan() { usual } else { square })
+}
