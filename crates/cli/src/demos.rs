@@ -5,7 +5,6 @@ use std::error::Error;
 use graphnets::relations::{self, EvidenceFiles, FeatureFiles, GraphConfig, Source};
 use graphnets::report::{OutputFolder, Report};
 use graphnets::tasks::{self, DemoOptions};
-use graphnets::train::TrainError;
 
 use crate::arguments::{Demo, RelationsDemo};
 
@@ -64,6 +63,11 @@ pub const DEMOS: &[Entry] = &[
         summary: "Learns \"larger\" across categories with BART, beside a graph network",
         run: relations,
     },
+    Entry {
+        name: "primitives",
+        summary: "Learns to infer functions, clusters, features and forms, beside the Bayesian models",
+        run: |demo| task(demo, graphnets::forms::run_demo),
+    },
 ];
 
 pub fn list() -> Report {
@@ -84,9 +88,9 @@ pub fn run(arguments: &Demo) -> Outcome {
     (demo.run)(arguments)
 }
 
-fn task(
+fn task<Failure: Error + 'static>(
     Demo { name, run, out, .. }: &Demo,
-    run_demo: fn(&DemoOptions, &OutputFolder) -> Result<Report, TrainError>,
+    run_demo: fn(&DemoOptions, &OutputFolder) -> Result<Report, Failure>,
 ) -> Outcome {
     let options =
         DemoOptions { seed: run.seed.unwrap_or(0), epochs: run.epochs, device: run.device.open()? };

@@ -21,6 +21,9 @@ pub struct Forms {
     /// Rank only these forms
     #[arg(long, value_name = "FORM,...", value_delimiter = ',')]
     forms: Vec<Form>,
+    /// Keep each form to graphs that no simpler one has, so that a grid is never a single row
+    #[arg(long)]
+    distinct: bool,
     /// Also rank the forms as if there were only so many features
     #[arg(long, value_name = "N,...", value_delimiter = ',')]
     evidence: Vec<usize>,
@@ -126,8 +129,12 @@ impl Forms {
             Some(Kind::Similarity) => Observations::similarities(&table),
             Some(Kind::Relation) => Observations::relation(&table),
         }?;
-        let search =
-            FormSearch { forms: self.forms.clone(), effort: self.effort, seed: self.common.seed };
+        let search = FormSearch {
+            forms: self.forms.clone(),
+            distinct: self.distinct,
+            effort: self.effort,
+            seed: self.common.seed,
+        };
         self.common.write("forms", || search.report(&data, &self.evidence))
     }
 }

@@ -1,6 +1,8 @@
 //! Why structure could not be looked for.
 
+use graphnets_blocks::ModelError;
 use graphnets_data::DataError;
+use graphnets_graph::GraphError;
 use graphnets_report::ReportError;
 use graphnets_train::TrainError;
 
@@ -35,6 +37,18 @@ pub enum StructureError {
     /// A graph cannot be scored.
     #[error("the graph {0}")]
     Graph(String),
+}
+
+impl From<GraphError> for StructureError {
+    fn from(error: GraphError) -> Self {
+        Self::Train(error.into())
+    }
+}
+
+impl From<ModelError> for StructureError {
+    fn from(error: ModelError) -> Self {
+        Self::Train(error.into())
+    }
 }
 
 impl StructureError {

@@ -21,6 +21,7 @@
 
 mod climb;
 mod clusters;
+mod demo;
 mod error;
 mod features;
 mod forms;
@@ -31,6 +32,7 @@ mod moments;
 mod sampling;
 
 pub use clusters::Clustering;
+pub use demo::run_demo;
 pub use error::StructureError;
 pub use features::LatentFeatures;
 pub use forms::{ClusterGraph, Fit, Form, FormSearch, Hypothesis, Node, Observations};

@@ -11,6 +11,9 @@ pub(crate) const LN_TAU: f64 = 1.837_877_066_409_345_5;
 pub(crate) fn ln_sum(logs: impl IntoIterator<Item = f64, IntoIter: Clone>) -> f64 {
     let logs = logs.into_iter();
     let top = logs.clone().fold(f64::NEG_INFINITY, f64::max);
+    if top == f64::NEG_INFINITY {
+        return top;
+    }
     top + logs.filter(|&log| log > top - 40.0).map(|log| (log - top).exp()).sum::<f64>().ln()
 }
 

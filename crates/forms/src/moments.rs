@@ -9,7 +9,7 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The mean and the standard deviation.
 pub(crate) fn mean_and_spread(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
-    let values: Vec<_> = values.into_iter().collect();
+    let values: smallvec::SmallVec<_, 32> = values.into_iter().collect();
     let centre = mean(values.iter().copied());
     [centre, mean(values.iter().map(|value| (value - centre).powi(2))).sqrt()]
 }

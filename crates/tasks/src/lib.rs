@@ -2,7 +2,6 @@
 //!
 //! Each module has a generator of problems, and a `run_demo` that trains, tests and draws.
 
-mod demo;
 pub mod expressivity;
 pub mod force_law;
 pub mod inference;
@@ -14,4 +13,4 @@ pub mod shortest_path;
 pub mod sort;
 pub mod springs;
 
-pub use demo::DemoOptions;
+pub use graphnets_train::demo::DemoOptions;

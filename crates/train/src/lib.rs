@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod clipping;
+pub mod demo;
 mod ensemble;
 mod error;
 mod exchange;

@@ -67,6 +67,13 @@ impl Columns {
         Self { gaussians: groups.map(GaussianColumns::new).collect(), ..columns }
     }
 
+    pub fn as_they_are(table: &Measurements) -> Self {
+        let columns: Vec<Vec<_>> =
+            table.cells().col_iter().map(|x| x.iter().copied().collect()).collect();
+        let words = vec![Vec::new(); table.entities().len()];
+        Self { gaussians: vec![GaussianColumns::new(&columns)], words, ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.gaussians.is_empty() && self.categorical == 0
     }

@@ -13,6 +13,7 @@ use std::ops::Range;
 
 use blocks::{Blocks, Cells};
 use mixture::{Columns, Mixture};
+pub(crate) use restaurant::LN_STRENGTHS;
 use restaurant::{Collapsed, Restaurant};
 
 use crate::sampling::shares;
@@ -39,8 +40,25 @@ impl Clustering {
         if columns.is_empty() {
             return Err(StructureError::nothing_differs());
         }
+        Self::of_mixture(table, &columns, sampling)
+    }
+
+    /// For complete numbers that are on the scale of the prior already.
+    pub(crate) fn of_draws(
+        table: &Measurements,
+        sampling: &Sampling,
+    ) -> Result<Self, StructureError> {
+        Self::of_mixture(table, &Columns::as_they_are(table), sampling)
+    }
+
+    fn of_mixture(
+        table: &Measurements,
+        columns: &Columns,
+        sampling: &Sampling,
+    ) -> Result<Self, StructureError> {
+        let entities = table.entities().len();
         let samples =
-            sample(&Mixture::new(&columns), std::slice::from_ref(&(0..entities)), sampling)?;
+            sample(&Mixture::new(columns), std::slice::from_ref(&(0..entities)), sampling)?;
         Ok(Self::new(table.clone(), false, &samples, 0..entities))
     }
 

@@ -10,8 +10,9 @@ use rand::seq::SliceRandom;
 use crate::logs::{accepts, draw, ln_gamma, ln_sum};
 use crate::sampling::nudge;
 
-/// The logarithm of the strength is uniform here.
-pub(super) const LN_STRENGTHS: RangeInclusive<f64> = -7.0..=3.0;
+/// The logarithm of the strength is uniform here. Stronger priors would allow clusters that are
+/// all alike, which the data could never rule out.
+pub(crate) const LN_STRENGTHS: RangeInclusive<f64> = -7.0..=0.0;
 const SPLITS_AND_MERGES: usize = 2;
 
 /// What the items in each cluster have shown. An item without a cluster counts as unseen.

@@ -9,7 +9,6 @@ use graphnets_data::Generator;
 use rand::SeedableRng;
 
 use super::blocks::STRENGTH_FACTOR;
-use super::restaurant::LN_STRENGTHS;
 use super::*;
 use crate::logs::{ln_beta, ln_gamma, ln_sum};
 use crate::moments::mean;

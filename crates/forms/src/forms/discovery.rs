@@ -23,6 +23,10 @@ const BEHIND: f64 = 20.0;
 pub struct FormSearch {
     /// The forms to rank. If there are none, it ranks all that the data can have.
     pub forms: Vec<Form>,
+    /// Keeps each form's prior to the graphs that no simpler form has: 2 clusters or more for a
+    /// partition, 3 for a chain, 4 for a ring, a tree or a hierarchy, which must branch, and 2 × 3 for
+    /// a product. It needs 6 entities. The published model lets a grid be a single row.
+    pub distinct: bool,
     /// Multiplies the number of starts and kicks, and so the time. It is from 1 to 1,000.
     pub effort: usize,
     /// The seed of the random choices.
@@ -31,7 +35,7 @@ pub struct FormSearch {
 
 impl Default for FormSearch {
     fn default() -> Self {
-        Self { forms: Vec::new(), effort: 1, seed: 0 }
+        Self { forms: Vec::new(), distinct: false, effort: 1, seed: 0 }
     }
 }
 
@@ -40,6 +44,10 @@ impl FormSearch {
     pub fn rank(&self, data: &Observations) -> Result<Vec<Fit>, StructureError> {
         if !(1..=1000).contains(&self.effort) {
             return Err(StructureError::Setting("the effort must be from 1 to 1,000".into()));
+        }
+        let entities = data.entities().len();
+        if self.distinct && entities < 6 {
+            return Err(StructureError::Setting("distinct forms need 6 entities or more".into()));
         }
         self.forms.iter().try_for_each(|&form| data.hypotheses(form).map(drop))?;
         let forms = data.forms().iter().filter(|x| self.forms.is_empty() || self.forms.contains(x));
@@ -59,7 +67,8 @@ impl FormSearch {
                 searched.iter().position(|&x| x == like(hypothesis)).expect("it was searched");
             let structure = found[place].structure.clone().in_order();
             let mut graph = structure.graph(hypothesis.directed);
-            let score = data.score_unchecked(hypothesis, &graph, structure.clusters());
+            let score = data.evidence(hypothesis, &graph)
+                + Prior::new(hypothesis, entities, self.distinct).of(&structure);
             if data.feature_count().is_none() {
                 graph.members.iter_mut().for_each(|member| member.1 = 1.0);
                 graph.links.iter_mut().for_each(|link| link.1 = 1.0);
@@ -72,7 +81,8 @@ impl FormSearch {
     }
 
     fn search(&self, data: &Observations, hypotheses: &[Hypothesis]) -> Vec<Scored> {
-        let mut rounds = Rounds { data, hypotheses, seed: self.seed, best: Vec::new() };
+        let mut rounds =
+            Rounds { data, hypotheses, distinct: self.distinct, seed: self.seed, best: Vec::new() };
         let starts = |own: usize| match hypotheses[own].form {
             Form::Grid | Form::Cylinder => (800 / data.entities().len()).clamp(8, MOST_STARTS),
             _ => 6,
@@ -100,6 +110,7 @@ impl FormSearch {
 struct Rounds<'a> {
     data: &'a Observations,
     hypotheses: &'a [Hypothesis],
+    distinct: bool,
     seed: u64,
     /// For each hypothesis, once a round has run.
     best: Vec<Scored>,
@@ -116,7 +127,7 @@ impl Rounds<'_> {
         let (data, entities) = (self.data, self.data.entities().len());
         let each =
             self.hypotheses.par_iter().enumerate().with_max_len(1).map(|(own, &hypothesis)| {
-                let prior = Prior::new(hypothesis, entities);
+                let prior = Prior::new(hypothesis, entities, self.distinct);
                 let found = (0..jobs).into_par_iter().with_max_len(1).map(|number| {
                     let generator =
                         Generator::seed_from_u64(mix(self.seed ^ own as u64) ^ number as u64);

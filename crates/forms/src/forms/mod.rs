@@ -18,6 +18,7 @@ mod search;
 mod signature;
 mod similarity;
 mod structure;
+mod synthetic;
 
 pub use discovery::FormSearch;
 pub use fit::{Fit, Node};

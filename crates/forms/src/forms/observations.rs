@@ -82,6 +82,15 @@ impl Observations {
         Ok(Self::new(&table, Model::Relational(Ties::new(cells)), distances, Vec::new()))
     }
 
+    /// For complete features that are on the scale of the prior already.
+    pub(crate) fn of_draws(table: &Measurements) -> Self {
+        let (cells, squares) = (table.cells(), mean_squared_differences(table.cells()));
+        let count = cells.ncols() as f64;
+        let scatter =
+            Scatter::of_similarities((cells * cells.transpose() / count).as_ref(), count, &squares);
+        Self::new(table, Model::Gaussian(scatter), Distances::new(squares, None), Vec::new())
+    }
+
     fn new(
         table: &Measurements,
         model: Model,
@@ -116,40 +125,36 @@ impl Observations {
         hypothesis: Hypothesis,
         graph: &ClusterGraph,
     ) -> Result<f64, StructureError> {
-        Ok(self.score_unchecked(hypothesis, graph, self.check(hypothesis, graph)?))
+        Ok(self.prior(hypothesis, graph)? + self.evidence(hypothesis, graph))
     }
 
     /// The same graph with its best lengths, to set a structure of your own beside those found.
     pub fn fit(&self, hypothesis: Hypothesis, graph: &ClusterGraph) -> Result<Fit, StructureError> {
-        let (clusters, mut graph) = (self.check(hypothesis, graph)?, graph.clone());
+        let (prior, mut graph) = (self.prior(hypothesis, graph)?, graph.clone());
         if let Model::Gaussian(scatter) = &self.model {
             Gaussian::new(scatter).fit_lengths(&mut graph);
         }
-        let score = self.score_unchecked(hypothesis, &graph, clusters);
+        let score = prior + self.evidence(hypothesis, &graph);
         Ok(Fit { hypothesis, score, graph, columns: None })
     }
 
-    /// Gives the number of clusters that the prior counts.
-    fn check(&self, hypothesis: Hypothesis, graph: &ClusterGraph) -> Result<usize, StructureError> {
+    /// ln P(graph | form), if the graph has the form.
+    fn prior(&self, hypothesis: Hypothesis, graph: &ClusterGraph) -> Result<f64, StructureError> {
         if !self.hypotheses(hypothesis.form)?.contains(&hypothesis) {
             return Err(StructureError::Setting(format!(
                 "this kind of data cannot be a `{hypothesis}`"
             )));
         }
-        graph.check(hypothesis, self.entities.len())
+        let clusters = graph.check(hypothesis, self.entities.len())?;
+        Ok(Prior::new(hypothesis, self.entities.len(), false).of_size(clusters))
     }
 
-    pub(super) fn score_unchecked(
-        &self,
-        hypothesis: Hypothesis,
-        graph: &ClusterGraph,
-        clusters: usize,
-    ) -> f64 {
-        let likelihood = match &self.model {
+    /// ln P(data | graph).
+    pub(super) fn evidence(&self, hypothesis: Hypothesis, graph: &ClusterGraph) -> f64 {
+        match &self.model {
             Model::Gaussian(scatter) => Gaussian::new(scatter).of(graph),
             Model::Relational(ties) => Relational::new(ties, hypothesis).of(graph),
-        };
-        likelihood + Prior::new(hypothesis, self.entities.len()).of(clusters)
+        }
     }
 
     pub(super) fn forms(&self) -> &'static [Form] {

@@ -164,6 +164,13 @@ impl Factor {
         self.grammar != Grammar::Ring || self.nodes > 2 || from < to || (directed && from != to)
     }
 
+    /// Whether some node has three neighbours.
+    pub fn branches(&self) -> bool {
+        let mut degrees = vec![0; self.nodes];
+        self.links.iter().flat_map(|link| link.ends).for_each(|end| degrees[end] += 1);
+        degrees.iter().any(|&degree| degree > 2)
+    }
+
     /// The node and its neighbours, some of them twice.
     pub fn around(&self, node: usize) -> impl Iterator<Item = usize> + Clone {
         let ends = self.links.iter().map(|link| link.ends).filter(move |ends| ends.contains(&node));

@@ -144,7 +144,7 @@ pub(super) fn rounded(value: f64) -> f64 {
 
 impl Kernel {
     /// Without the noise.
-    pub(super) fn between(&self, a: f64, b: f64) -> f64 {
+    pub(crate) fn between(&self, a: f64, b: f64) -> f64 {
         self.terms
             .iter()
             .map(|term| term.at_distance(a - b) * term.at_place(a) * term.at_place(b))

@@ -147,7 +147,8 @@ fn neighbours(kernel: &Kernel, periods: &[f64], shortest: f64) -> Vec<Kernel> {
     let mut add = |change: &dyn Fn(&mut Kernel)| {
         let mut changed = kernel.clone();
         change(&mut changed);
-        let twice = |term: &Term| ["SE × SE", "PER × PER"].iter().any(|x| term.to_string().contains(x));
+        let twice =
+            |term: &Term| ["SE × SE", "PER × PER"].iter().any(|x| term.to_string().contains(x));
         if !changed.terms.iter().any(twice) {
             changed.terms.extract_if(1.., |term| term.factors.is_empty()).for_each(drop);
             let lines = changed.terms.iter_mut().filter(|term| term.is_line());

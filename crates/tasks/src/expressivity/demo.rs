@@ -3,12 +3,11 @@
 use graphnets_blocks::{Aggregation, BlockConfig, MlpConfig, NodeBlockConfig};
 use graphnets_cores::{CoreConfig, EncodeProcessDecodeConfig};
 use graphnets_report::{BarChart, OutputFolder, Report};
+use graphnets_train::demo::{Demo, DemoOptions, widths_of};
 use graphnets_train::{TrainError, each_run, evaluate};
 use serde_json::{Map, Value};
 
 use super::Question;
-use crate::DemoOptions;
-use crate::demo::{Demo, widths_of};
 
 const TEST_GRAPHS: usize = 2000;
 /// Enough for a message to go right round the smaller rings.

@@ -8,14 +8,13 @@ use graphnets_data::{Example, Generator};
 use graphnets_graph::{Graph, Level};
 use graphnets_ops::Activation;
 use graphnets_report::{OutputFolder, Panel, Report, draw_panels};
+use graphnets_train::demo::{Demo, DemoOptions, widths_of};
 use graphnets_train::{ModelFile, TrainError, each_run, given_and_wanted};
 use rand::seq::IndexedRandom;
 use serde_json::{Map, json};
 
 use super::messages::{Messages, PARTICLES};
 use super::{Formula, Law, Pair, System, Term};
-use crate::DemoOptions;
-use crate::demo::{Demo, widths_of};
 
 const COMPONENTS: usize = 32;
 const PENALTY: f64 = 0.15;

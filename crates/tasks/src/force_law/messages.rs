@@ -5,9 +5,9 @@ use glam::Vec2;
 use graphnets_blocks::Block;
 use graphnets_graph::{Level, Topology};
 use graphnets_train::TrainError;
+use graphnets_train::demo::answers;
 
 use super::{Pair, System};
-use crate::demo::answers;
 use crate::least_squares::{fit, variance};
 
 /// The number in each system.

@@ -7,13 +7,12 @@ use graphnets_cores::{CoreConfig, EncodeProcessDecodeConfig};
 use graphnets_data::Example;
 use graphnets_graph::{Graph, Level};
 use graphnets_report::{OutputFolder, Panel, Report, draw_panels};
+use graphnets_train::demo::{Demo, DemoOptions, answers, widths_of};
 use graphnets_train::{TrainError, given_and_wanted};
 use rand::seq::IndexedRandom;
 use serde_json::{Map, json};
 
 use super::{MarkovField, Shape, chance};
-use crate::DemoOptions;
-use crate::demo::{Demo, answers, widths_of};
 
 const TEST_FIELDS: usize = 100;
 

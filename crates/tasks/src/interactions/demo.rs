@@ -4,11 +4,10 @@ use faer::Mat;
 use graphnets_data::best_class;
 use graphnets_graph::Level;
 use graphnets_report::{Mark, OutputFolder, Panel, Report, draw_panels};
+use graphnets_train::demo::{Demo, DemoOptions};
 use graphnets_train::{TrainError, evaluate, predict, save_weights};
 
 use super::{KICK, RelationalInference, Trajectories};
-use crate::DemoOptions;
-use crate::demo::Demo;
 use crate::least_squares::fit;
 use crate::particles::all_pairs;
 

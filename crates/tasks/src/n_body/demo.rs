@@ -5,12 +5,11 @@ use graphnets_data::{Example, Generator};
 use graphnets_graph::Level;
 use graphnets_ops::Activation;
 use graphnets_report::{OutputFolder, Panel, Report, draw_panels};
+use graphnets_train::demo::{Demo, DemoOptions, answers, widths_of};
 use graphnets_train::{TrainError, evaluate};
 use rand::seq::IndexedRandom;
 
 use super::Bodies;
-use crate::DemoOptions;
-use crate::demo::{Demo, answers, widths_of};
 
 const TEST_SCENES: usize = 200;
 const DRAWN_STEPS: usize = 300;

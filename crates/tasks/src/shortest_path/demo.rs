@@ -7,11 +7,10 @@ use graphnets_cores::{CoreConfig, EncodeProcessDecode, EncodeProcessDecodeConfig
 use graphnets_data::best_class;
 use graphnets_graph::Level;
 use graphnets_report::{GraphPanel, Mark, OutputFolder, Report, graph_panels};
+use graphnets_train::demo::{Demo, DemoOptions, widths_of};
 use graphnets_train::{TrainError, evaluate, predict};
 
 use super::ShortestPath;
-use crate::DemoOptions;
-use crate::demo::{Demo, widths_of};
 
 const SMALL: RangeInclusive<usize> = 8..=16;
 const LARGER: RangeInclusive<usize> = 16..=32;

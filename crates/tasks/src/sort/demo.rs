@@ -10,11 +10,10 @@ use graphnets_cores::{CoreConfig, EncodeProcessDecode, EncodeProcessDecodeConfig
 use graphnets_data::best_class;
 use graphnets_graph::Level;
 use graphnets_report::{Mark, OutputFolder, Panel, Report, draw_panels};
+use graphnets_train::demo::{Demo, DemoOptions, widths_of};
 use graphnets_train::{TrainError, each_run, evaluate, predict};
 
 use super::List;
-use crate::DemoOptions;
-use crate::demo::{Demo, widths_of};
 
 const SHORT: RangeInclusive<usize> = 8..=16;
 const LONGER: RangeInclusive<usize> = 16..=32;

@@ -7,11 +7,10 @@ use graphnets_graph::Level;
 use graphnets_ops::Activation;
 use graphnets_report::{LineChart, OutputFolder, Panel, Report, draw_panels};
 use graphnets_train::TrainError;
+use graphnets_train::demo::{Demo, DemoOptions, answers, widths_of};
 use rand::RngExt;
 
 use super::Chain;
-use crate::DemoOptions;
-use crate::demo::{Demo, answers, widths_of};
 
 const STEPS: usize = 50;
 const TEST_CHAINS: usize = 500;

@@ -19,7 +19,7 @@ use super::structure::Structure;
 use crate::climb::{Point, climb, dot, step_along};
 use crate::logs::LN_TAU;
 
-pub(crate) const MEAN_LENGTH: f64 = 0.4;
+pub(super) const MEAN_LENGTH: f64 = 0.4;
 /// How far the guess of Laplace's term may be too low.
 const DOUBT: f64 = 1.5;
 

@@ -245,8 +245,7 @@ impl<'a> Search<'a> {
             if seen.insert(signature)
                 && self.known.get(&signature).is_none_or(|&x| x > bar + LEAST_GAIN)
             {
-                let glance =
-                    self.likelihood.glance(&candidate) + self.prior.of(candidate.clusters());
+                let glance = self.likelihood.glance(&candidate) + self.prior.of(&candidate);
                 ranked.push((glance, Box::new((candidate, signature))));
             }
         }
@@ -262,7 +261,7 @@ impl<'a> Search<'a> {
     ) -> Option<Scored> {
         let mut best = None;
         for (mut structure, signature) in self.ranked(candidates, bar).into_iter().take(finalists) {
-            let prior = self.prior.of(structure.clusters());
+            let prior = self.prior.of(&structure);
             let score = self.likelihood.fit(&mut structure, bar - prior) + prior;
             self.known.insert(signature, score);
             if score > bar + LEAST_GAIN {
@@ -273,8 +272,8 @@ impl<'a> Search<'a> {
     }
 
     fn scored(&mut self, mut structure: Structure) -> Scored {
-        let score = self.likelihood.fit(&mut structure, f64::NEG_INFINITY)
-            + self.prior.of(structure.clusters());
+        let score =
+            self.likelihood.fit(&mut structure, f64::NEG_INFINITY) + self.prior.of(&structure);
         self.known.insert(structure.signature(self.directed), score);
         Scored { structure, score }
     }

@@ -9,8 +9,9 @@ use graphnets_blocks::{GraphNetwork, Init};
 use graphnets_data::{DataError, Example, Examples, Generated, Generator};
 use graphnets_graph::{Graph, GraphError, Level, Widths};
 use graphnets_report::{OutputFolder, Report};
-use graphnets_train::{ModelFile, TrainError, Trained, Trainer, predict};
 use rand::{RngExt, SeedableRng};
+
+use crate::{ModelFile, TrainError, Trained, Trainer, predict};
 
 /// What every demo can be told.
 #[derive(Debug, Clone)]
@@ -24,16 +25,18 @@ pub struct DemoOptions {
 }
 
 /// One run of a demo.
-pub(crate) struct Demo<'a> {
+pub struct Demo<'a> {
     options: &'a DemoOptions,
     folder: &'a OutputFolder,
     start: Instant,
     /// Training, test and pictures all draw from it in turn, so they share no problem.
     pub generator: Generator,
+    /// What it has found so far.
     pub report: Report,
 }
 
 impl<'a> Demo<'a> {
+    /// Starts the clock.
     pub fn new(title: &str, options: &'a DemoOptions, folder: &'a OutputFolder) -> Self {
         let generator = Generator::seed_from_u64(options.seed);
         Self { options, folder, start: Instant::now(), generator, report: Report::new(title) }
@@ -47,14 +50,17 @@ impl<'a> Demo<'a> {
         Generated::new(count, self.generator.random(), generate)
     }
 
+    /// So many problems, drawn in turn.
     pub fn draws<T>(&mut self, count: usize, mut draw: impl FnMut(&mut Generator) -> T) -> Vec<T> {
         (0..count).map(|_| draw(&mut self.generator)).collect()
     }
 
+    /// Initial weights from the seed.
     pub fn init(&self) -> Init {
         Init::new(self.options.seed, &self.options.device)
     }
 
+    /// A trainer for the epochs that were asked for, or else these.
     pub fn trainer(&self, default_epochs: usize) -> Trainer {
         Trainer::new().with_epochs(self.options.epochs.unwrap_or(default_epochs))
     }
@@ -72,6 +78,7 @@ impl<'a> Demo<'a> {
         path
     }
 
+    /// Notes the model's size and its learning curve.
     pub fn describe(&mut self, trained: &Trained<impl Module>) -> Result<(), TrainError> {
         let count = trained.model.num_params();
         self.report.field("parameters", count).line("parameters", count);
@@ -89,12 +96,12 @@ impl<'a> Demo<'a> {
 }
 
 /// The widths that a model needs for such examples.
-pub(crate) fn widths_of(examples: &impl Examples) -> Result<Widths, DataError> {
+pub fn widths_of(examples: &impl Examples) -> Result<Widths, DataError> {
     Ok(examples.example(0, 0)?.graph().widths())
 }
 
 /// The model's rows of one level, for all the graphs one after another.
-pub(crate) fn answers(
+pub fn answers(
     model: &impl GraphNetwork,
     graphs: impl IntoIterator<Item = Result<Graph, GraphError>>,
     level: Level,
