@@ -1,8 +1,9 @@
 //! The arguments of `forms`, `clusters`, `features` and `functions`, and their library calls.
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 use graphnets::forms::*;
 use graphnets::report::Report;
@@ -93,8 +94,11 @@ pub struct Functions {
 
 #[derive(Args)]
 struct Table {
-    /// A table with a row for each entity, and their names in the first column
+    /// A table with a row for each entity
     file: PathBuf,
+    /// The column that names the entities [default: `name`, or text that hardly repeats]
+    #[arg(long, value_name = "COLUMN")]
+    names: Option<String>,
     /// Columns to leave out
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     ignore: Vec<String>,
@@ -111,6 +115,9 @@ struct Sampler {
 
 #[derive(Args)]
 struct Common {
+    /// Whether the first row names the columns [default: as it looks]
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    header: Option<bool>,
     /// The seed of everything random
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -123,7 +130,7 @@ struct Common {
 
 impl Forms {
     pub fn run(&self) -> Outcome {
-        let table = self.table.read(self.kind.is_some())?;
+        let table = self.table.read(&self.common, self.kind.is_some())?;
         let data = match self.kind {
             None | Some(Kind::Features) => Observations::features(&table),
             Some(Kind::Similarity) => Observations::similarities(&table),
@@ -135,44 +142,54 @@ impl Forms {
             effort: self.effort,
             seed: self.common.seed,
         };
-        self.common.write("forms", || search.report(&data, &self.evidence))
+        self.common.write("forms", &self.table.file, || search.report(&data, &self.evidence))
     }
 }
 
 impl Clusters {
     pub fn run(&self) -> Outcome {
-        let table = self.table.read(self.kind.is_some())?;
+        let table = self.table.read(&self.sampler.common, self.kind.is_some())?;
         let cluster = match self.kind {
             None | Some(ClusterKind::Features) => Clustering::of_features,
             Some(ClusterKind::Relation) => Clustering::of_relation,
         };
-        self.sampler
-            .common
-            .write("clusters", || cluster(&table, &self.sampler.sampling())?.report())
+        self.sampler.common.write("clusters", &self.table.file, || {
+            cluster(&table, &self.sampler.sampling())?.report()
+        })
     }
 }
 
 impl Features {
     pub fn run(&self) -> Outcome {
-        let (table, sampling) = (self.table.read(true)?, self.sampler.sampling());
-        self.sampler.common.write("features", || LatentFeatures::find(&table, &sampling)?.report())
+        let (table, sampling) =
+            (self.table.read(&self.sampler.common, true)?, self.sampler.sampling());
+        self.sampler.common.write("features", &self.table.file, || {
+            LatentFeatures::find(&table, &sampling)?.report()
+        })
     }
 }
 
 impl Functions {
     pub fn run(&self) -> Outcome {
-        let series = Series::read(&self.file, self.x.as_deref(), self.y.as_deref())?;
+        let series =
+            Series::read(&self.file, self.x.as_deref(), self.y.as_deref(), self.common.header)?;
         let search = KernelSearch { depth: self.depth, seed: self.common.seed };
-        self.common.write("functions", || search.fit(&series)?.report(self.ahead))
+        self.common.write("functions", &self.file, || search.fit(&series)?.report(self.ahead))
     }
 }
 
 impl Table {
-    fn read(&self, kind_is_known: bool) -> Result<Measurements, Box<dyn Error>> {
-        let table = Measurements::read(&self.file, &self.ignore)?;
+    fn read(&self, common: &Common, kind_is_known: bool) -> Result<Measurements, Box<dyn Error>> {
+        let layout = TableLayout {
+            header: common.header,
+            names: self.names.clone(),
+            ignored: self.ignore.clone(),
+        };
+        let table = Measurements::read(&self.file, &layout)?;
         if !kind_is_known && table.is_pairwise() {
             return Err(
-                "the columns are the entities, so say what the cells are with `--kind`".into()
+                "the columns seem to be the entities, so say what the cells are with `--kind`"
+                    .into(),
             );
         }
         Ok(table)
@@ -186,13 +203,30 @@ impl Sampler {
 }
 
 impl Common {
-    fn write(&self, name: &str, work: impl FnOnce() -> Result<Report, StructureError>) -> Outcome {
-        // Files in the way are refused before the work, but a new folder is made only after it.
-        let (destination, writes) = (self.out.destination(), [".json", ".svg", ".dot", ".csv"]);
-        let open = || destination.open(name, |file| writes.iter().any(|end| file.ends_with(end)));
-        destination.path.is_some().then(open).transpose()?;
-        let mut report = work()?;
-        report.write(&open()?)?;
-        Ok((report, self.json))
+    fn write(
+        &self,
+        name: &str,
+        input: &Path,
+        work: impl FnOnce() -> Result<Report, StructureError>,
+    ) -> Outcome {
+        Ok((
+            self.out.destination().fill(name, input, |file| is_output(name, file), work)?,
+            self.json,
+        ))
     }
+}
+
+/// Whether a command writes a file of this name.
+fn is_output(command: &str, file: &str) -> bool {
+    let own: &[&str] = match command {
+        "forms" => &["best.svg", "best.dot", "evidence.svg"],
+        "clusters" => &["clusters.csv", "column-clusters.csv", "clusters.svg", "together.svg"],
+        "features" => &["features.csv", "weights.csv", "features.svg", "weights.svg"],
+        _ => &["forecast.csv", "function.svg", "parts.svg"],
+    };
+    let is_graph = |stem: &str| Hypothesis::all().any(|x| x.to_string().replace(' ', "-") == stem);
+    let stem = file.strip_suffix(".svg").or(file.strip_suffix(".dot"));
+    file == "report.json"
+        || own.contains(&file)
+        || (command == "forms" && stem.is_some_and(is_graph))
 }

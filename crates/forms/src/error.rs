@@ -53,7 +53,7 @@ impl From<ModelError> for StructureError {
 
 impl StructureError {
     pub(crate) fn nothing_differs() -> Self {
-        Self::Unsuitable("no two entities differ, so there is no structure to find".into())
+        Self::Unsuitable("no two entities differ, so there is no structure to find; an empty cell is unknown, not 0".into())
     }
 
     pub(crate) fn check_size(

@@ -37,5 +37,5 @@ pub use error::StructureError;
 pub use features::LatentFeatures;
 pub use forms::{ClusterGraph, Fit, Form, FormSearch, Hypothesis, Node, Observations};
 pub use functions::{Factor, GaussianProcess, Kernel, KernelSearch, Series, Term};
-pub use measurements::Measurements;
+pub use measurements::{Measurements, TableLayout};
 pub use sampling::Sampling;

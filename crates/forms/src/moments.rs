@@ -1,4 +1,7 @@
-//! Means and spreads of values, of which NaN is missing.
+//! Means, spreads and the like. NaN is missing.
+
+use faer::MatRef;
+use faer::linalg::solvers::Llt;
 
 /// It is NaN if no value is known.
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
@@ -17,4 +20,12 @@ pub(crate) fn mean_and_spread(values: impl IntoIterator<Item = f64>) -> [f64; 2]
 /// The least and the greatest.
 pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
     values.into_iter().fold([f64::NAN; 2], |[low, high], x| [low.min(x), high.max(x)])
+}
+
+pub(crate) fn half_ln_determinant(factor: &Llt<f64>) -> f64 {
+    factor.L().diagonal().column_vector().iter().map(|entry| entry.ln()).sum()
+}
+
+pub(crate) fn rows(matrix: MatRef<f64>) -> Vec<Vec<f64>> {
+    matrix.row_iter().map(|row| row.iter().copied().collect()).collect()
 }

@@ -1,8 +1,10 @@
 //! How long a sampler runs.
 
 use graphnets_data::Generator;
+use graphnets_report::Report;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
+use serde_json::{Value, json};
 
 use crate::StructureError;
 
@@ -66,11 +68,17 @@ pub(crate) fn shares(counts: impl IntoIterator<Item = usize>) -> Vec<(usize, f64
     runs.map(|run| (run[0], run.len() as f64 / counts.len() as f64)).collect()
 }
 
-/// Such as `3 (80%), 4 (20%)`, without the rare ones.
-pub(crate) fn described(shares: &[(usize, f64)]) -> String {
+/// Adds the [`shares`] to the JSON under a key, and to the text, without the rare ones, under a name.
+pub(crate) fn describe_counts(
+    report: &mut Report,
+    [key, name]: [&str; 2],
+    shares: &[(usize, f64)],
+) {
     let common = shares.iter().filter(|x| x.1 >= 0.03);
-    common
-        .map(|(count, share)| format!("{count} ({:.0}%)", 100.0 * share))
-        .collect::<Vec<_>>()
-        .join(", ")
+    let common: Vec<_> =
+        common.map(|(count, share)| format!("{count} ({:.0}%)", 100.0 * share)).collect();
+    let all = shares.iter().map(|(count, chance)| json!({"count": count, "chance": chance}));
+    report
+        .line(format!("{name} in the samples"), common.join(", "))
+        .field(key, all.collect::<Value>());
 }

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use crate::Report;
+
 /// Why a report could not be drawn or written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -19,6 +21,9 @@ pub enum ReportError {
     /// A file is in the way.
     #[error("{} is there already; choose another place, or pass `--overwrite`", .0.display())]
     Exists(PathBuf),
+    /// The run would write over its own input.
+    #[error("the input {} has the name of an output; choose another folder", .0.display())]
+    ReplacesInput(PathBuf),
     /// A picture could not be drawn.
     #[error("cannot draw a picture: {0}")]
     Draw(String),
@@ -105,6 +110,31 @@ impl Destination {
             Some(file) if !self.overwrite => Err(ReportError::Exists(file)),
             _ => Ok(folder),
         }
+    }
+
+    /// Does the work, and writes its report. Files that the run `writes` are refused before the work
+    /// begins, unless it may overwrite. Then an earlier run's are removed, but never the `input`.
+    pub fn fill<Failure: From<ReportError>>(
+        &self,
+        name: &str,
+        input: &Path,
+        writes: impl Fn(&str) -> bool,
+        work: impl FnOnce() -> Result<Report, Failure>,
+    ) -> Result<Report, Failure> {
+        let existing = self.path.clone().filter(|path| path.is_dir()).map(OutputFolder);
+        let earlier = existing.map_or(Ok(Vec::new()), |folder| folder.find(&writes))?;
+        let real_input = input.canonicalize().ok();
+        if earlier.iter().any(|file| file.canonicalize().ok() == real_input) {
+            return Err(ReportError::ReplacesInput(input.into()).into());
+        } else if let Some(file) = earlier.first().filter(|_| !self.overwrite) {
+            return Err(ReportError::Exists(file.clone()).into());
+        }
+        let mut report = work()?;
+        report.write(&self.open(name, writes)?)?;
+        for path in earlier.into_iter().filter(|file| !report.lists(file)) {
+            std::fs::remove_file(&path).map_err(|cause| ReportError::Write { path, cause })?;
+        }
+        Ok(report)
     }
 
     /// The folder that was named, or else the last that a run of this name has got.

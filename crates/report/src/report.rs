@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
@@ -84,6 +84,10 @@ impl Report {
         }
         self.files.push(folder.path().join("report.json"));
         folder.write("report.json", &format!("{:#}\n", self.to_json())).map(drop)
+    }
+
+    pub(crate) fn lists(&self, file: &Path) -> bool {
+        self.files.iter().any(|listed| listed == file)
     }
 
     /// The fields and the files, as one JSON object.

@@ -107,7 +107,9 @@ pub fn answers(
     level: Level,
 ) -> Result<Vec<Vec<f32>>, TrainError> {
     let (graphs, mut rows) = (graphs.into_iter().collect::<Result<Vec<_>, _>>()?, Vec::new());
-    for batch in graphs.chunks(256) {
+    // Batches that stay in the cache are the fastest.
+    let edges = graphs.iter().map(|graph| graph.topology().edge_count()).max().unwrap_or(0);
+    for batch in graphs.chunks((16_384 / edges.max(1)).clamp(1, 256)) {
         rows.extend(predict(model, &Graph::batch(batch)?)?.to_rows(level)?);
     }
     Ok(rows)

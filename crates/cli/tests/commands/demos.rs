@@ -117,3 +117,19 @@ fn the_whole_demos_reach_their_targets() {
     assert_at_least(&report, &[("r2", 0.99)]);
     assert_laws_are_found(&report);
 }
+
+#[test]
+fn all_four_kinds_of_structure_are_learned() {
+    let report = demo("primitives --epochs 2", "clusters");
+    let gain =
+        |task: &str, model: &str| number(&report[task][model]) - number(&report[task]["blind"]);
+    for model in ["network", "bayesian"] {
+        assert!(gain("functions", model) < -0.8, "{report}");
+        assert!(
+            ["clusters", "features", "forms"].iter().all(|x| gain(x, model) > 0.05),
+            "{report}"
+        );
+    }
+    let last = |key: &str| number(report["composition"][key].as_array().unwrap().last().unwrap());
+    assert!(last("pretrained") > number(&report["composition"]["blind"]) + 0.05, "{report}");
+}

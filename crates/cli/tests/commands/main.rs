@@ -6,6 +6,8 @@ mod predictions;
 mod relations;
 mod relations_on_real_data;
 mod runs;
+mod structure;
+mod structure_on_real_data;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};

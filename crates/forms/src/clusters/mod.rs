@@ -1,7 +1,9 @@
 //! Clusters, however many there are: a Dirichlet-process mixture, and the infinite relational model.
 
 mod blocks;
+mod columns;
 mod consensus;
+mod gaussian;
 mod mixture;
 mod report;
 mod restaurant;
@@ -12,7 +14,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use blocks::{Blocks, Cells};
-use mixture::{Columns, Mixture};
+use columns::Columns;
+use mixture::Mixture;
 pub(crate) use restaurant::LN_STRENGTHS;
 use restaurant::{Collapsed, Restaurant};
 
@@ -28,6 +31,7 @@ pub struct Clustering {
     labels: Vec<usize>,
     certainty: Vec<f64>,
     of_columns: Option<Box<Self>>,
+    warnings: Vec<String>,
 }
 
 impl Clustering {
@@ -36,6 +40,7 @@ impl Clustering {
     pub fn of_features(table: &Measurements, sampling: &Sampling) -> Result<Self, StructureError> {
         let entities = table.entities().len();
         StructureError::check_size("the mixture", "entities", [2, 100_000], entities)?;
+        table.check_rows()?;
         let columns = Columns::new(table);
         if columns.is_empty() {
             return Err(StructureError::nothing_differs());
@@ -59,7 +64,10 @@ impl Clustering {
         let entities = table.entities().len();
         let samples =
             sample(&Mixture::new(columns), std::slice::from_ref(&(0..entities)), sampling)?;
-        Ok(Self::new(table.clone(), false, &samples, 0..entities))
+        Ok(Self {
+            warnings: columns.warnings.clone(),
+            ..Self::new(table.clone(), false, &samples, 0..entities)
+        })
     }
 
     /// The infinite relational model, for 0 and 1 or for counts, in 2 to 2,000 rows and columns. If
@@ -94,7 +102,15 @@ impl Clustering {
             samples.iter().map(|all| renumbered(all[side.clone()].iter().copied())).collect();
         let (labels, certainty) =
             consensus::consensus(&samples.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        Self { table, is_relation, samples, labels, certainty, of_columns: None }
+        Self {
+            table,
+            is_relation,
+            samples,
+            labels,
+            certainty,
+            of_columns: None,
+            warnings: Vec::new(),
+        }
     }
 
     /// Each entity's cluster. The largest is 0.

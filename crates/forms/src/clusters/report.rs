@@ -2,18 +2,19 @@
 
 use graphnets_data::csv_text;
 use graphnets_report::{MatrixPicture, Report, first_names};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Clustering, consensus};
 use crate::StructureError;
 use crate::moments::{mean, mean_and_spread};
-use crate::sampling::described;
+use crate::sampling::describe_counts;
 
 impl Clustering {
     /// The clusters, `clusters.csv`, and pictures of the sorted data and of the chances.
     pub fn report(&self) -> Result<Report, StructureError> {
         let (count, entities) = (consensus::count(&self.labels), self.labels.len());
         let mut report = Report::new(format!("Clusters of {entities} entities: {count}"));
+        self.table.describe(&mut report, &self.warnings);
         self.describe(&mut report, "");
         self.of_columns().into_iter().for_each(|columns| columns.describe(&mut report, "column "));
 
@@ -66,16 +67,11 @@ impl Clustering {
             );
             report.line(format!("{prefix}cluster {number}"), line);
         }
-        report.line(format!("{prefix}clusters in the samples"), described(&self.counts()));
-        let counts = self
-            .counts()
-            .into_iter()
-            .map(|(count, chance)| json!({"count": count, "chance": chance}));
+        describe_counts(report, [&key("counts"), &format!("{prefix}clusters")], &self.counts());
         report
             .field(&key("clusters"), groups.iter().map(named).collect::<Value>())
             .field(&key("labels"), self.labels.iter().map(|label| label + 1).collect::<Value>())
-            .field(&key("certainty"), self.certainty.clone())
-            .field(&key("counts"), counts.collect::<Value>());
+            .field(&key("certainty"), self.certainty.clone());
         let row = |x: usize| {
             [
                 names[x].clone(),

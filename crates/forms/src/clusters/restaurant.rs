@@ -31,6 +31,12 @@ pub(super) trait Collapsed: Sized {
 
     /// Adds an item to a cluster, or with `sign` −1 takes it out. Its own label is `None` meanwhile.
     fn shift(&mut self, item: usize, cluster: usize, sign: f64, labels: &[Option<usize>]);
+
+    /// A model that samples missing values drops an item's here, so that they hold it in no cluster.
+    fn forget_gaps(&mut self, _item: usize) {}
+
+    /// And draws them again here, before the item joins this cluster.
+    fn fill_gaps(&mut self, _item: usize, _cluster: usize, _: &mut Generator) {}
 }
 
 pub(super) struct Restaurant<Model> {
@@ -84,6 +90,7 @@ impl<Model: Collapsed> Restaurant<Model> {
             let side =
                 self.sides.iter().position(|side| side.0.contains(&item)).expect("it has one");
             self.unseat(item);
+            self.model.forget_gaps(item);
             choices.splice(.., self.occupied(side));
             choices.push(self.empty_cluster(side, None));
             self.model.gains(item, &choices, &self.labels, &mut self.gains);
@@ -91,7 +98,9 @@ impl<Model: Collapsed> Restaurant<Model> {
                 let size = self.clusters[cluster].0;
                 *gain += if size == 0 { self.sides[side].1 } else { size as f64 }.ln();
             }
-            self.seat(item, choices[draw(&self.gains, generator)]);
+            let cluster = choices[draw(&self.gains, generator)];
+            self.model.fill_gaps(item, cluster, generator);
+            self.seat(item, cluster);
         }
     }
 

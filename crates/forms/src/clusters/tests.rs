@@ -28,7 +28,7 @@ fn groups(labels: &[usize]) -> Vec<Vec<usize>> {
 }
 
 fn midpoints(start: f64, end: f64) -> impl Iterator<Item = f64> + Clone {
-    (0..200).map(move |step| (start + (end - start) * (f64::from(step) + 0.5) / 200.0).exp())
+    (0..60).map(move |step| (start + (end - start) * (f64::from(step) + 0.5) / 60.0).exp())
 }
 
 /// With α integrated out.
@@ -73,7 +73,7 @@ fn distance(
     gaps.values().map(|gap| gap.abs() / 2.0).sum()
 }
 
-fn ln_normal_inverse_wishart(rows: &[&[f64]], width: usize, strength: f64) -> f64 {
+fn ln_normal_inverse_wishart(rows: &[Vec<f64>], width: usize, strength: f64) -> f64 {
     let (size, scatter, freedom) =
         (rows.len() as f64, 2.0 * strength / (1.0 + strength), width as f64 + 3.0);
     let sum = |a: usize| rows.iter().map(|row| row[a]).sum::<f64>();
@@ -99,20 +99,28 @@ fn the_mixture_samples_its_exact_posterior() {
         [2.2, 1.3, 3.0, 1.0],
     ];
     let columns = Columns::new(&Measurements::from_rows(&rows).unwrap());
-    assert_eq!(columns.gaussians.iter().map(|x| x.width).collect::<Vec<_>>(), [1, 2]);
     let cluster = |members: &Vec<usize>, strength: f64| {
-        let gaussians = columns.gaussians.iter().map(|data| {
-            let rows = members.iter().map(|x| &data.values[x * data.width..][..data.width]);
-            ln_normal_inverse_wishart(
-                &rows.filter(|x| !x[0].is_nan()).collect::<Vec<_>>(),
-                data.width,
-                strength,
-            )
-        });
+        // The missing number is integrated out along x = sinh t.
+        let given = |step: i32| {
+            let t = f64::from(step) / 10.0;
+            let row = |&item: &usize| {
+                columns.numbers[item]
+                    .iter()
+                    .map(|&x| if x.is_nan() { t.sinh() } else { x })
+                    .collect()
+            };
+            ln_normal_inverse_wishart(&members.iter().map(row).collect::<Vec<_>>(), 3, strength)
+                + (t.cosh() / 10.0).ln()
+        };
+        let numbers = if members.contains(&1) {
+            ln_sum((-40..=40).map(given).collect::<Vec<_>>())
+        } else {
+            given(0) + 10f64.ln()
+        };
         let [no, yes] =
             [0.0, 1.0].map(|word| members.iter().filter(|&&x| rows[x][3] == word).count() as f64);
         let half = strength / 2.0;
-        gaussians.sum::<f64>() + ln_beta(half + no, half + yes) - ln_beta(half, half)
+        numbers + ln_beta(half + no, half + yes) - ln_beta(half, half)
     };
     let likelihood =
         |labels: &[usize], strength| groups(labels).iter().map(|x| cluster(x, strength)).sum();

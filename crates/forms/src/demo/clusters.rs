@@ -24,7 +24,7 @@ impl Problem for Points {
     const LEVEL: Level = Level::Edges;
     const TRAINING_ENTITIES: RangeInclusive<usize> = 10..=24;
     const TEST_ENTITIES: usize = 32;
-    const SETS: [usize; 2] = [3200, 400];
+    const SETS: [usize; 2] = [4800, 300];
 
     fn random(entities: usize, generator: &mut Generator) -> Self {
         let (alpha, strength) =

@@ -183,7 +183,7 @@ pub(super) fn compare(demo: &mut Demo, share: f64) -> Result<(), StructureError>
     let blind = mean(tests.iter().flat_map(|test| &test.linked).map(|&linked| f64::from(!linked)));
     let mut chart = LineChart::new(
         "Finding the links of synthetic grids and cylinders",
-        "log₂ of the data sets seen",
+        "log₂(1 + data sets seen)",
         "pairs right, %",
     )
     .with_percent_axis(65.0);
@@ -194,13 +194,17 @@ pub(super) fn compare(demo: &mut Demo, share: f64) -> Result<(), StructureError>
     for (name, curve) in ["pretrained blocks", "from scratch", "MLP"].into_iter().zip(&curves) {
         chart = chart.with_line(
             name,
-            seen.iter().zip(curve).map(|(&sets, right)| ((sets as f64).log2(), 100.0 * right)),
+            seen.iter()
+                .zip(curve)
+                .map(|(&sets, right)| ((1.0 + sets as f64).log2(), 100.0 * right)),
         );
         demo.report
             .line(format!("  {name}"), row(&mut curve.iter().map(|right| format!("{right:.3}"))));
     }
-    let chart = chart
-        .with_line("never a link", seen.iter().map(|&sets| ((sets as f64).log2(), 100.0 * blind)));
+    let chart = chart.with_line(
+        "never a link",
+        seen.iter().map(|&sets| ((1.0 + sets as f64).log2(), 100.0 * blind)),
+    );
     let [composed, scratch, mlp] = curves;
     let figures = json!({"sets_seen": seen, "pretrained": composed, "scratch": scratch, "mlp": mlp, "blind": blind});
     demo.report.field("composition", figures).picture("composition", chart.draw()?);

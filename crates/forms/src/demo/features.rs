@@ -26,7 +26,7 @@ impl Problem for Rows {
     const LEVEL: Level = Level::Edges;
     const TRAINING_ENTITIES: RangeInclusive<usize> = 8..=18;
     const TEST_ENTITIES: usize = 24;
-    const SETS: [usize; 2] = [3200, 200];
+    const SETS: [usize; 2] = [6400, 200];
 
     fn random(entities: usize, generator: &mut Generator) -> Self {
         let (alpha, noise) = (generator.random_range(0.5..2.0), generator.random_range(0.3..0.8));

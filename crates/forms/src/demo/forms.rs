@@ -51,8 +51,8 @@ impl Problem for Table {
     const NAME: &str = "forms";
     const LEVEL: Level = Level::Globals;
     const TRAINING_ENTITIES: RangeInclusive<usize> = 8..=13;
-    const TEST_ENTITIES: usize = 14;
-    const SETS: [usize; 2] = [16_000, 200];
+    const TEST_ENTITIES: usize = 16;
+    const SETS: [usize; 2] = [32_000, 200];
 
     fn random(entities: usize, generator: &mut Generator) -> Self {
         let (form, features) =

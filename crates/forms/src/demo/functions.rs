@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use faer::{Col, Mat, Side};
+use faer::{Col, Side};
 use graphnets_data::{Generator, Target};
 use graphnets_graph::{Graph, GraphError, Level};
 use rand::RngExt;
@@ -49,15 +49,9 @@ impl Problem for Curve {
     const SETS: [usize; 2] = [9600, 1000];
 
     fn random(entities: usize, generator: &mut Generator) -> Self {
-        let (kernel, x) = (
-            kernels().choose(generator).cloned().expect("there are eight"),
-            Col::from_fn(entities, |_| generator.random()),
-        );
-        let entry = |a: usize, b: usize| {
-            if a < b { 0.0 } else { kernel.between(x[a], x[b]) + f64::from(a == b) * kernel.noise }
-        };
-        let root =
-            Mat::from_fn(entities, entities, entry).llt(Side::Lower).expect("there is noise");
+        let kernel = kernels().choose(generator).cloned().expect("there are eight");
+        let x: Vec<f64> = (0..entities).map(|_| generator.random()).collect();
+        let root = kernel.covariance(&x).llt(Side::Lower).expect("there is noise");
         let y = root.L() * Col::from_fn(entities, |_| generator.sample::<f64, _>(StandardNormal));
         Self { points: x.iter().copied().zip(y.iter().copied()).collect() }
     }
@@ -85,7 +79,7 @@ impl Problem for Curve {
             Series::new((0..self.points.len()).filter(|&x| !is_asked(x)).map(|x| self.points[x]))?;
         let processes: Vec<_> = kernels()
             .into_iter()
-            .map(|x| GaussianProcess::new(&series, x))
+            .map(|x| GaussianProcess::around(0.0, &series, x))
             .collect::<Result<_, _>>()?;
         let (total, places) = (
             ln_sum(processes.iter().map(GaussianProcess::log_likelihood)),

@@ -10,7 +10,7 @@ mod problem;
 
 use graphnets_report::{BarChart, OutputFolder, Report};
 use graphnets_train::demo::{Demo, DemoOptions};
-use problem::{Contest, contest, knob};
+use problem::{Contest, contest};
 
 use crate::StructureError;
 use crate::moments::mean_and_spread;
@@ -25,17 +25,6 @@ pub fn run_demo(options: &DemoOptions, folder: &OutputFolder) -> Result<Report, 
         Demo::new("A graph network and Bayesian models, on synthetic data", options, folder);
     let share = options.epochs.map_or(1.0, |epochs| (epochs as f64 / EPOCHS as f64).min(1.0));
     demo.report.line("", "network  Bayesian  blind  times faster");
-    match knob("ONLY", 0) {
-        1 => drop(contest::<functions::Curve>(&mut demo, share)?),
-        2 => drop(contest::<clusters::Points>(&mut demo, share)?),
-        3 => drop(contest::<features::Rows>(&mut demo, share)?),
-        4 => drop(contest::<forms::Table>(&mut demo, share)?),
-        5 => composition::compare(&mut demo, share)?,
-        _ => {}
-    }
-    if knob("ONLY", 0) > 0 {
-        return Ok(demo.finish()?);
-    }
     let functions = contest::<functions::Curve>(&mut demo, share)?;
     let clusters = bars(&contest::<clusters::Points>(&mut demo, share)?);
     let features = bars(&contest::<features::Rows>(&mut demo, share)?);

@@ -17,9 +17,8 @@ use serde_json::json;
 use crate::StructureError;
 use crate::moments::{mean, mean_and_spread};
 
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |x| x.parse().unwrap())
-}
+const WIDTH: usize = 32;
+const STEPS: usize = 3;
 
 /// A data set from a prior, and the truth behind it.
 pub(super) trait Problem: Sized {
@@ -62,22 +61,18 @@ pub(super) fn complete_graph<const E: usize, const N: usize, const G: usize>(
 }
 
 pub(super) fn encoder() -> BlockConfig {
-    BlockConfig::independent(MlpConfig::new([knob("W", 32); 2]))
+    BlockConfig::independent(MlpConfig::new([WIDTH; 2]))
 }
 
 /// A maximum finds an entity's nearest neighbours however many others there are.
 pub(super) fn processor() -> BlockConfig {
-    let both = if knob("AG", 0) == 0 {
-        Aggregation::Several(vec![Aggregation::Mean, Aggregation::Max])
-    } else {
-        Aggregation::Mean
-    };
-    let block = BlockConfig::full(MlpConfig::new([knob("W", 32); 2]).with_layer_norm(true));
+    let both = Aggregation::Several(vec![Aggregation::Mean, Aggregation::Max]);
+    let block = BlockConfig::full(MlpConfig::new([WIDTH; 2]).with_layer_norm(true));
     block.with_aggregation(both.clone()).with_pooling(both).with_residual(true)
 }
 
 pub(super) fn decoder(level: Level, outputs: usize) -> BlockConfig {
-    let mlp = MlpConfig::new([knob("W", 32), outputs]);
+    let mlp = MlpConfig::new([WIDTH, outputs]);
     match level {
         Level::Edges => EdgeBlockConfig::independent(mlp).into(),
         Level::Nodes => NodeBlockConfig::independent(mlp).into(),
@@ -100,35 +95,27 @@ pub(super) fn contest<P: Problem>(
     demo: &mut Demo,
     share: f64,
 ) -> Result<Contest<P>, StructureError> {
-    let training = demo.examples(knob("SETS", P::SETS[0]), |generator| {
+    let training = demo.examples(P::SETS[0], |generator| {
         let problem = P::random(generator.random_range(P::TRAINING_ENTITIES), generator);
         Example::new(problem.graph()?, P::LEVEL, problem.target())
     });
-    let count = ((knob("TEST", P::SETS[1]) as f64 * share) as usize).max(8);
-    let problems =
-        demo.draws(count, |generator| P::random(knob("TN", P::TEST_ENTITIES), generator));
+    let count = ((P::SETS[1] as f64 * share) as usize).max(8);
+    let problems = demo.draws(count, |generator| P::random(P::TEST_ENTITIES, generator));
     let targets: Vec<_> = problems.iter().map(P::target).collect();
-    let core = CoreConfig::unshared(processor(), knob("S", 3));
+    let core = CoreConfig::unshared(processor(), STEPS);
     let config =
         EncodeProcessDecodeConfig::new(encoder(), core, decoder(P::LEVEL, targets[0].width()));
     let model = config.init(widths_of(&training)?, &mut demo.init())?;
-    let t = Instant::now();
     let trained = demo
         .trainer(super::EPOCHS)
-        .with_batch_size(knob("B", 32))
-        .with_learning_rate(knob("LR", 30) as f64 / 1e4)
+        .with_batch_size(P::SETS[0].div_ceil(500).max(32))
         .fit(model, &training, &[])?;
-    eprintln!("train {:?} loss {}", t.elapsed(), trained.best().training_loss);
     trained.model.save(demo.file(P::NAME)).map_err(graphnets_train::TrainError::from)?;
 
     let start = Instant::now();
     let mut learned = answers(&trained.model, problems.iter().map(P::graph), P::LEVEL)?.into_iter();
     let (ours, start) = (start.elapsed().as_secs_f64() / count as f64, Instant::now());
-    let inferred: Vec<_> = if knob("BAYES", 1) == 1 {
-        problems.iter().map(P::bayesian).collect::<Result<_, _>>()?
-    } else {
-        targets.iter().map(|x| vec![vec![0.0; x.width()]; x.mask().len()]).collect()
-    };
+    let inferred: Vec<_> = problems.iter().map(P::bayesian).collect::<Result<_, _>>()?;
     let theirs = start.elapsed().as_secs_f64() / count as f64;
 
     let both = |(target, inferred): (&Target, &Vec<_>)| {
@@ -167,9 +154,7 @@ pub(super) fn contest<P: Problem>(
 /// The accuracy, or the mean square error.
 fn score(target: &Target, rows: &[Vec<f32>]) -> f64 {
     mean(target.known_rows().map(|row| match target.answers() {
-        Answers::Classes { labels, .. } => {
-            f64::from(best_class(&rows[row]) == labels[row] as usize)
-        }
+        Answers::Classes { labels, .. } => f64::from(best_class(&rows[row]) == labels[row]),
         Answers::Values { values, .. } => f64::from(rows[row][0] - values[row]).powi(2),
         _ => unreachable!("each problem has one target"),
     }))

@@ -15,6 +15,7 @@ use rand_distr::{Gamma, StandardNormal};
 use super::weights::{Weights, add};
 use crate::climb::dot;
 use crate::logs::{LN_TAU, accepts, draw, ln_factorial};
+use crate::moments::{half_ln_determinant, rows};
 use crate::sampling::nudge;
 
 /// For the noise and for the weights, where the data has a spread of 1.
@@ -152,24 +153,20 @@ impl<'a> Buffet<'a> {
         factor.L().solve_lower_triangular_in_place(&mut sums);
         let [entities, width, count] =
             [self.data.nrows(), self.data.ncols(), features.len()].map(|x| x as f64);
-        let half_determinant: f64 =
-            factor.L().diagonal().column_vector().iter().map(|x| x.ln()).sum();
         let each = entities * LN_TAU / 2.0
             + (entities - count) * noise
             + count * spread
-            + half_determinant;
+            + half_ln_determinant(&factor);
         -width * each
             - (self.filled.squared_norm_l2() - sums.squared_norm_l2()) / (2.0 * (2.0 * noise).exp())
     }
 
     fn weights(&self) -> Weights {
         let (factor, sums) = self.normal_equations(&self.features, self.ln_spreads);
-        let rows =
-            |matrix: Mat<f64>| matrix.row_iter().map(|row| row.iter().copied().collect()).collect();
         let owners = self.features.iter().map(|feature| feature.iter().filter(|&&has| has).count());
         Weights {
-            inverse: rows(factor.inverse()),
-            means: rows(factor.solve(sums)),
+            inverse: rows(factor.inverse().as_ref()),
+            means: rows(factor.solve(sums).as_ref()),
             owners: owners.collect(),
         }
     }

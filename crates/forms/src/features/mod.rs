@@ -9,6 +9,7 @@ mod weights;
 use buffet::{Buffet, Feature};
 use faer::Mat;
 
+use crate::measurements::STANDARDISED;
 use crate::moments::{mean, mean_and_spread};
 use crate::sampling::shares;
 use crate::{Measurements, Sampling, StructureError};
@@ -42,11 +43,17 @@ impl LatentFeatures {
             [2, 20_000],
             table.entities().len(),
         )?;
-        let ((scaled, rescaled), table) = (table.on_one_scale(), table.as_numbers());
+        table.check_rows()?;
+        let table = table.as_numbers();
+        let standardised = table.standardised_if_unequal();
+        let (scaled, rescaled) = (
+            standardised.as_ref().unwrap_or(&table),
+            standardised.is_some().then(|| STANDARDISED.into()),
+        );
         let moments = |table: &Measurements| {
             table.cells().col_iter().map(|x| mean_and_spread(x.iter().copied())).collect::<Vec<_>>()
         };
-        let (own, common) = (moments(&table), moments(&scaled));
+        let (own, common) = (moments(&table), moments(scaled));
         let spread = mean(common.iter().map(|[_, spread]| spread * spread)).sqrt();
         if spread.is_nan() || spread == 0.0 {
             return Err(StructureError::nothing_differs());

@@ -2,12 +2,12 @@
 
 use graphnets_data::csv_text;
 use graphnets_report::{MatrixPicture, Report, first_names};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::LatentFeatures;
 use crate::StructureError;
 use crate::moments::{mean, mean_and_spread};
-use crate::sampling::described;
+use crate::sampling::describe_counts;
 
 impl LatentFeatures {
     /// The features, `features.csv` and `weights.csv`, and a picture of each.
@@ -18,6 +18,7 @@ impl LatentFeatures {
             names.len(),
             self.features.len()
         ));
+        self.table.describe(&mut report, &self.warnings);
         let titles: Vec<_> =
             (1..=self.features.len()).map(|number| format!("feature {number}")).collect();
         let spreads: Vec<_> =
@@ -46,21 +47,12 @@ impl LatentFeatures {
             report.line(title, format!("{}: {}", first_names(&owners, 4), effects.join(", ")));
             entries.push(json!({"entities": owners, "weights": self.weights[feature]}));
         }
-        let counts = self
-            .counts()
-            .into_iter()
-            .map(|(count, chance)| json!({"count": count, "chance": chance}));
-        report.line("features in the samples", described(&self.counts())).fraction(
-            "explained",
-            "variance explained",
-            self.explained,
-        );
+        describe_counts(&mut report, ["counts", "features"], &self.counts());
+        report.fraction("explained", "variance explained", self.explained.max(0.0));
         report
             .field("features", entries)
             .field("columns", columns)
-            .field("base", self.base.clone())
-            .field("counts", counts.collect::<Value>());
-        self.warnings.iter().for_each(|warning| _ = report.warning(warning));
+            .field("base", self.base.clone());
 
         let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
         let owned = names.iter().enumerate().map(|(x, name)| {

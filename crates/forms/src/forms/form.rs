@@ -84,6 +84,12 @@ pub struct Hypothesis {
 }
 
 impl Hypothesis {
+    /// Those of features, and then those of relations.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let of_relations = Form::OF_RELATIONS.into_iter().flat_map(Self::of_relations);
+        Form::OF_FEATURES.map(Self::of_features).into_iter().chain(of_relations)
+    }
+
     /// A form for features or similarities.
     pub fn of_features(form: Form) -> Self {
         Self { form, directed: form == Form::Order, self_links: None }

@@ -7,7 +7,8 @@ use super::prior::Prior;
 use super::relational::{Relational, Ties};
 use super::search::{Distances, Likelihood};
 use super::{ClusterGraph, Fit, Form, Hypothesis};
-use crate::moments::mean;
+use crate::measurements::STANDARDISED;
+use crate::moments::{mean, mean_and_spread, rows};
 use crate::{Measurements, StructureError};
 
 const ENTITIES: [usize; 2] = [2, 200];
@@ -17,7 +18,7 @@ const FEATURES_OF_SIMILARITIES: f64 = 1000.0;
 /// Features, similarities or a relation, for 2 to 200 entities. Any cell may be missing.
 #[derive(Debug, Clone)]
 pub struct Observations {
-    entities: Vec<String>,
+    pub(super) table: Measurements,
     model: Model,
     pub(super) distances: Distances,
     pub(super) warnings: Vec<String>,
@@ -33,12 +34,19 @@ impl Observations {
     /// A row of features for each entity. If their scales differ widely, each is standardised.
     pub fn features(table: &Measurements) -> Result<Self, StructureError> {
         check_size(table)?;
-        let (table, rescaled) = table.on_one_scale();
         table.check_rows()?;
-        let squares = mean_squared_differences(table.cells());
+        let (table, mut warnings) = (table.as_numbers(), Vec::new());
+        let standardised = table.standardised_if_unequal();
+        let cells = standardised.as_ref().unwrap_or(&table).cells();
+        let squares = mean_squared_differences(cells);
         check_variety(&squares)?;
-        let scatter = Scatter::of_features(table.cells(), &squares);
-        let warnings = rescaled.into_iter().collect();
+        let scatter = if standardised.is_some() || has_far_levels(cells) {
+            let centred = "the columns lie at very different levels, so each was centred";
+            warnings.push(if standardised.is_some() { STANDARDISED } else { centred }.into());
+            Scatter::of_features(levelled(cells).as_ref(), &squares).halved()
+        } else {
+            Scatter::of_features(cells, &squares)
+        };
         Ok(Self::new(&table, Model::Gaussian(scatter), Distances::new(squares, None), warnings))
     }
 
@@ -97,12 +105,12 @@ impl Observations {
         distances: Distances,
         warnings: Vec<String>,
     ) -> Self {
-        Self { entities: table.entities().to_vec(), model, distances, warnings }
+        Self { table: table.clone(), model, distances, warnings }
     }
 
     /// The names of the entities.
     pub fn entities(&self) -> &[String] {
-        &self.entities
+        self.table.entities()
     }
 
     /// The number of features that the data counts as. A relation has none.
@@ -145,8 +153,8 @@ impl Observations {
                 "this kind of data cannot be a `{hypothesis}`"
             )));
         }
-        let clusters = graph.check(hypothesis, self.entities.len())?;
-        Ok(Prior::new(hypothesis, self.entities.len(), false).of_size(clusters))
+        let clusters = graph.check(hypothesis, self.entities().len())?;
+        Ok(Prior::new(hypothesis, self.entities().len(), false).of_size(clusters))
     }
 
     /// ln P(data | graph).
@@ -190,9 +198,30 @@ fn check_variety(squares: &Mat<f64>) -> Result<(), StructureError> {
     if squares.norm_max() > 0.0 { Ok(()) } else { Err(StructureError::nothing_differs()) }
 }
 
+/// The mean of each column, and the usual spread within one.
+fn levels(cells: MatRef<f64>) -> (Vec<f64>, f64) {
+    let moments: Vec<_> = cells.col_iter().map(|x| mean_and_spread(x.iter().copied())).collect();
+    (moments.iter().map(|x| x[0]).collect(), mean(moments.iter().map(|x| x[1] * x[1])).sqrt())
+}
+
+/// The model would take such levels for what the entities share, and all their differences for tiny.
+fn has_far_levels(cells: MatRef<f64>) -> bool {
+    let (means, within) = levels(cells);
+    mean_and_spread(means)[1] > 5.0 * within
+}
+
+/// Each column twice, one spread above 0 and one below. The model expects columns to differ in
+/// level, and in centred ones the entities would seem to repel each other.
+fn levelled(cells: MatRef<f64>) -> Mat<f64> {
+    let (means, within) = levels(cells);
+    Mat::from_fn(cells.nrows(), 2 * cells.ncols(), |row, x| {
+        cells[(row, x / 2)] - means[x / 2] + [within, -within][x % 2]
+    })
+}
+
 /// Between each two rows, over the columns that both have. Rows that share none get the mean.
 fn mean_squared_differences(cells: MatRef<f64>) -> Mat<f64> {
-    let rows: Vec<Vec<f64>> = cells.row_iter().map(|row| row.iter().copied().collect()).collect();
+    let rows = rows(cells);
     let between =
         |a: usize, b: usize| mean(rows[a].iter().zip(&rows[b]).map(|(a, b)| (a - b).powi(2)));
     let squares = Mat::from_fn(rows.len(), rows.len(), between);

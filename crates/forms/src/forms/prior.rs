@@ -104,3 +104,19 @@ fn ln_arrangements(form: Form, directed: bool, clusters: usize) -> f64 {
     };
     if directed { one_way } else { one_way - readings.ln() }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_normalisers_are_those_of_kemps_code() {
+        let totals = [
+            35.674140, 46.413670, 47.106817, 44.080428, 51.847735, 47.111199, 46.945799, 46.987870,
+        ];
+        for (form, total) in Form::OF_FEATURES.into_iter().zip(totals) {
+            let found = Prior::new(Hypothesis::of_features(form), 33, false).ln_total;
+            assert!((found - total).abs() < 1e-6, "{form}: {found}");
+        }
+    }
+}

@@ -23,6 +23,7 @@ impl FormSearch {
         let best = &ranking[0];
         let mut report =
             Report::new(format!("The best form for {} entities: {}", names.len(), best.hypothesis));
+        data.table.describe(&mut report, &data.warnings);
         report.line("form", format!("{:>12} {:>9}  clusters", "score", "behind"));
         for fit in &ranking {
             let line = format!("{:12.2} {:9.2}  {}", fit.score, best.score - fit.score, size(fit));
@@ -33,13 +34,15 @@ impl FormSearch {
             .field("seed", self.seed)
             .picture("best", best.draw(names)?)
             .attachment("best.dot", best.to_dot(names));
-        for fit in &ranking[1..] {
+        for fit in &ranking {
             let name = fit.hypothesis.to_string().replace(' ', "-");
             report
                 .picture(&name, fit.draw(names)?)
                 .attachment(&format!("{name}.dot"), fit.to_dot(names));
         }
-        data.warnings.iter().for_each(|warning| _ = report.warning(warning));
+        if best.graph.clusters == 1 {
+            report.warning("the best graph has one cluster, so no structure was found");
+        }
         let rivals =
             ranking.iter().filter(|fit| fit.score > best.score - CLEAR_LEAD && !is_like(fit, best));
         let rivals: Vec<_> = rivals.map(|fit| fit.hypothesis.to_string()).collect();
@@ -50,7 +53,7 @@ impl FormSearch {
         if !lighter.is_empty() {
             let rankings: Vec<_> =
                 lighter.iter().map(|data| self.rank(data)).collect::<Result<_, _>>()?;
-            add_evidence(&mut report, feature_counts, &rankings)?;
+            add_evidence(&mut report, names, feature_counts, &rankings)?;
         }
         Ok(report)
     }
@@ -58,6 +61,7 @@ impl FormSearch {
 
 fn add_evidence(
     report: &mut Report,
+    names: &[String],
     counts: &[usize],
     rankings: &[Vec<Fit>],
 ) -> Result<(), StructureError> {
@@ -82,11 +86,15 @@ fn add_evidence(
             .map(|x| format!(", {:.2} ahead of {}", ranking[0].score - x.score, x.hypothesis));
         report.line(
             format!("with {count} features"),
-            format!("{}{}", ranking[0].hypothesis, next.unwrap_or_default()),
+            format!(
+                "{} of {}{}",
+                ranking[0].hypothesis,
+                size(&ranking[0]),
+                next.unwrap_or_default()
+            ),
         );
     }
-    let entry = |fit: &Fit| json!({"form": fit.hypothesis.form.to_string(), "score": fit.score});
-    let step = |(count, ranking): &(&usize, &Vec<Fit>)| json!({"features": count, "ranking": ranking.iter().map(entry).collect::<Value>()});
+    let step = |(count, ranking): &(&usize, &Vec<Fit>)| json!({"features": count, "ranking": ranking.iter().map(|fit| described(fit, names)).collect::<Value>()});
     report.field("evidence", steps.iter().map(step).collect::<Value>());
     report.picture("evidence", draw_panels("The forms as features arrive", 1, &[panel])?);
     Ok(())
@@ -116,6 +124,9 @@ fn size(fit: &Fit) -> String {
             )
         }
         Some(columns) => format!("{} × {columns}", count / columns),
+        None if fit.hypothesis.form == Form::Ring && links < count => {
+            format!("{count}, so a chain")
+        }
         None => fit.graph.groups().iter().filter(|group| !group.is_empty()).count().to_string(),
     }
 }

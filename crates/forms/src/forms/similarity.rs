@@ -34,6 +34,7 @@ pub(super) fn completed(
             "the table is not symmetric, as for `{a}` and `{b}`, so each pair got its mean"
         ));
     }
+    let had_diagonal = matrix.diagonal().column_vector().is_all_finite();
     for entity in 0..names.len() {
         if matrix[(entity, entity)].is_nan() && largest <= 1.0 {
             matrix[(entity, entity)] = 1.0;
@@ -61,7 +62,10 @@ pub(super) fn completed(
     let missing: Vec<_> = pairs().filter(|&pair| matrix[pair].is_nan()).collect();
     fill(&mut matrix, &missing);
     let (matrix, negative) = without_negative_part(&matrix);
-    if negative > 0.01 {
+    if negative > 0.04 && !had_diagonal {
+        let cause = "with 1 on the diagonal, these do not fit together as similarities; if they are distances, give 1 − distance / largest distance, and otherwise fill in the diagonal";
+        return Err(StructureError::Unsuitable(cause.into()));
+    } else if negative > 0.01 {
         warnings.push(format!(
             "{:.0}% of the spectrum was below 0, which no covariance has, and was raised",
             100.0 * negative

@@ -44,11 +44,8 @@ impl ClusterGraph {
         Structure::lattice(form.grammars(), sizes).graph(false)
     }
 
-    /// Synthetic features, each of which varies smoothly over the graph.
-    ///
-    /// # Panics
-    /// If a length or σ is not above 0, or a cluster is cut off from all entities.
-    pub fn sample_features(&self, count: usize, generator: &mut Generator) -> Measurements {
+    /// Over the entities and then the clusters.
+    pub(super) fn precision(&self) -> Mat<f64> {
         let entities = self.members.len();
         let mut precision = Mat::<f64>::zeros(entities + self.clusters, entities + self.clusters);
         let stalks = self
@@ -64,6 +61,16 @@ impl ClusterGraph {
             }
         }
         (0..entities).for_each(|entity| precision[(entity, entity)] += self.sigma.powi(-2));
+        precision
+    }
+
+    /// Synthetic features, each of which varies smoothly over the graph.
+    ///
+    /// # Panics
+    /// If a length or σ is not above 0, or a cluster is cut off from all entities.
+    pub fn sample_features(&self, count: usize, generator: &mut Generator) -> Measurements {
+        let entities = self.members.len();
+        let precision = self.precision();
         let factored =
             |matrix: faer::MatRef<f64>| matrix.llt(Side::Lower).expect("the graph is sound");
         let root = factored(factored(precision.as_ref()).inverse().get(..entities, ..entities));

@@ -3,6 +3,8 @@
 use std::f64::consts::PI;
 use std::fmt;
 
+use faer::Mat;
+
 /// k(x, x′) = the sum of the terms, plus the noise where both are one observation.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Kernel {
@@ -143,8 +145,14 @@ pub(super) fn rounded(value: f64) -> f64 {
 }
 
 impl Kernel {
+    /// The lower half, with the noise.
+    pub(crate) fn covariance(&self, x: &[f64]) -> Mat<f64> {
+        let entry = |a: usize, b: usize| self.between(x[a], x[b]) + f64::from(a == b) * self.noise;
+        Mat::from_fn(x.len(), x.len(), |a, b| if a < b { 0.0 } else { entry(a, b) })
+    }
+
     /// Without the noise.
-    pub(crate) fn between(&self, a: f64, b: f64) -> f64 {
+    pub(super) fn between(&self, a: f64, b: f64) -> f64 {
         self.terms
             .iter()
             .map(|term| term.at_distance(a - b) * term.at_place(a) * term.at_place(b))

@@ -1,5 +1,6 @@
 //! Functions of one input: Gaussian processes, and a search for their kernels.
 
+mod clock;
 mod fitting;
 mod kernel;
 mod periods;

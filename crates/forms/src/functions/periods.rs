@@ -31,7 +31,10 @@ pub(super) fn strongest(x: &[f64], y: &[f64], count: usize) -> Vec<f64> {
 /// A shorter period cannot be told from a longer one.
 pub(super) fn shortest(x: &[f64]) -> f64 {
     let mut gaps: Vec<_> = x.array_windows().map(|[a, b]| b - a).filter(|&gap| gap > 0.0).collect();
+    // Points that all but coincide are repeats of one.
     gaps.sort_by(f64::total_cmp);
+    let usual = gaps[9 * gaps.len() / 10];
+    gaps.retain(|&gap| gap > 0.02 * usual);
     2.0 * gaps[gaps.len() / 2]
 }
 

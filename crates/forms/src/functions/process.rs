@@ -6,7 +6,7 @@ use faer::{Col, ColRef, Mat, Side};
 use super::{Kernel, Series};
 use crate::StructureError;
 use crate::logs::LN_TAU;
-use crate::moments::mean;
+use crate::moments::{half_ln_determinant, mean};
 
 /// The posterior over functions. The prior's mean is that of the series.
 #[derive(Debug, Clone)]
@@ -23,12 +23,16 @@ pub struct GaussianProcess {
 impl GaussianProcess {
     /// Conditions on the series.
     pub fn new(series: &Series, kernel: Kernel) -> Result<Self, StructureError> {
-        let (x, mean) = (&series.x, mean(series.y.iter().copied()));
-        let entry = |a: usize, b: usize| {
-            if a < b { 0.0 } else { kernel.between(x[a], x[b]) + f64::from(a == b) * kernel.noise }
-        };
+        Self::around(mean(series.y.iter().copied()), series, kernel)
+    }
+
+    pub(crate) fn around(
+        mean: f64,
+        series: &Series,
+        kernel: Kernel,
+    ) -> Result<Self, StructureError> {
         let centred: Vec<_> = series.y.iter().map(|y| y - mean).collect();
-        let solved = solve(&Mat::from_fn(x.len(), x.len(), entry), &centred);
+        let solved = solve(&kernel.covariance(&series.x), &centred);
         let cause =
             "the kernel gives no covariance matrix; it needs positive parameters and some noise";
         let (factor, weights, log_likelihood) =
@@ -79,8 +83,7 @@ impl GaussianProcess {
 pub(super) fn solve(covariance: &Mat<f64>, y: &[f64]) -> Option<(Llt<f64>, Col<f64>, f64)> {
     let (factor, y) = (covariance.llt(Side::Lower).ok()?, ColRef::from_slice(y));
     let weights = factor.solve(y);
-    let half_determinant: f64 = factor.L().diagonal().column_vector().iter().map(|x| x.ln()).sum();
-    let likelihood =
-        -0.5 * (y.transpose() * &weights + y.nrows() as f64 * LN_TAU) - half_determinant;
+    let likelihood = -0.5 * (y.transpose() * &weights + y.nrows() as f64 * LN_TAU)
+        - half_ln_determinant(&factor);
     likelihood.is_finite().then_some((factor, weights, likelihood))
 }

@@ -4,8 +4,9 @@ use graphnets_data::csv_text;
 use graphnets_report::{Panel, Report, draw_panels};
 use serde_json::{Value, json};
 
+use super::clock::Clock;
 use super::kernel::rounded;
-use super::{Factor, GaussianProcess, Term, periods};
+use super::{Factor, GaussianProcess, Series, Term, periods};
 use crate::StructureError;
 
 /// Standard deviations on each side of a 95% band.
@@ -18,16 +19,17 @@ impl GaussianProcess {
     /// units of x, or else a quarter of the span.
     pub fn report(&self, ahead: Option<f64>) -> Result<Report, StructureError> {
         let (kernel, x, [x_name, y_name]) = (self.kernel(), &self.series.x, &self.series.names);
-        let (first, last) = (x[0], x[x.len() - 1]);
+        let (first, last, clock) = (x[0], x[x.len() - 1], self.series.clock);
         let ahead = ahead.unwrap_or((last - first) / 4.0);
         if first == last || !(0.0..=1000.0 * (last - first)).contains(&ahead) {
             return Err(StructureError::Setting(
                 "the forecast must reach from 0 to 1,000 spans ahead".into(),
             ));
         }
-        let mut report = Report::new(format!("{y_name} as a function of {x_name}: {kernel}"));
-        let parts = || kernel.terms.iter().enumerate().filter(|(_, term)| !term.factors.is_empty());
-        parts().for_each(|(_, term)| _ = report.line(term.to_string(), term.meaning()));
+        let mut report =
+            Report::new(format!("{y_name} as a function of {x_name}{}: {kernel}", clock.unit()));
+        let parts = kernel.terms.iter().filter(|term| !term.factors.is_empty());
+        parts.for_each(|term| _ = report.line(term.to_string(), term.meaning()));
         report.line("noise", format!("a standard deviation of {}", rounded(kernel.noise.sqrt())));
         report.line(
             "log likelihood",
@@ -41,35 +43,45 @@ impl GaussianProcess {
             .field("noise_variance", kernel.noise);
 
         let step = (periods::shortest(x) / 2.0).max(ahead / MOST_STEPS);
-        let future = (1..=(ahead / step + 1e-6) as usize).map(|steps| last + step * steps as f64);
+        let future =
+            (1..=(ahead / step - 1e-6).ceil() as usize).map(|steps| last + step * steps as f64);
         let mut asked: Vec<_> = self.series.gaps.iter().copied().chain(future).collect();
         asked.sort_by(f64::total_cmp);
         asked.dedup_by(|a, b| *a - *b < 1e-6 * step);
         let (rows, names) = (self.bands(&asked), ["x", "mean", "lower", "upper"]);
-        let entry = |row: &[f64; 4]| names.into_iter().zip(*row).collect::<Value>();
+        let entry = |row: &[f64; 4]| {
+            let mut entry: Value = names.into_iter().zip(*row).collect();
+            if clock != Clock::Numbers {
+                entry["date"] = clock.written(row[0]).into();
+            }
+            entry
+        };
         report.field("forecast", rows.iter().map(entry).collect::<Value>());
-        let cells = rows
-            .iter()
-            .map(|row| row.map(|cell| format!("{cell:.9e}").parse().unwrap_or(cell).to_string()));
+        let written = |&[x, mean, low, high]: &[f64; 4]| {
+            [clock.written(x), mean.to_string(), low.to_string(), high.to_string()]
+        };
+        let header = [x_name, y_name, "lower", "upper"].map(String::from);
         report.attachment(
             "forecast.csv",
-            csv_text(
-                [[x_name, y_name, "lower", "upper"].map(String::from)].into_iter().chain(cells),
-            ),
+            csv_text([header].into_iter().chain(rows.iter().map(written))),
         );
+        self.draw(&mut report, [first, last + ahead])?;
+        Ok(report)
+    }
 
-        // 32-bit floats cannot part inputs that are far from 0, such as timestamps.
-        let origin = if first.abs() > 1000.0 * (last - first) { first } else { 0.0 };
-        let x_name = &if origin == 0.0 { x_name.clone() } else { format!("{x_name} − {origin}") };
+    fn draw(&self, report: &mut Report, [first, last]: [f64; 2]) -> Result<(), StructureError> {
+        let (kernel, Series { x, names: [x_name, y_name], clock, .. }) =
+            (self.kernel(), &self.series);
+        let parts = || kernel.terms.iter().enumerate().filter(|(_, term)| !term.factors.is_empty());
+        let (x_name, along) = &clock.axis(x_name, [first, last]);
         let places: Vec<_> =
-            (0..=DRAWN).map(|x| first + (last + ahead - first) * x as f64 / DRAWN as f64).collect();
-        let (bands, point) =
-            (self.bands(&places), |x: f64, y: f64| [(x - origin) as f32, y as f32]);
+            (0..=DRAWN).map(|x| first + (last - first) * x as f64 / DRAWN as f64).collect();
+        let (bands, point) = (self.bands(&places), |x: f64, y: f64| [along(x) as f32, y as f32]);
         let panel = Panel::new("", x_name, y_name)
             .wide()
             .with_area(
                 "mean and 95% band",
-                bands.iter().map(|&[x, _, low, high]| [x - origin, low, high].map(|x| x as f32)),
+                bands.iter().map(|&[x, _, low, high]| [along(x), low, high].map(|x| x as f32)),
             )
             .with_line("mean and 95% band", bands.iter().map(|row| point(row[0], row[1])))
             .with_dots("data", x.iter().zip(&self.series.y).map(|(&x, &y)| point(x, y)));
@@ -90,7 +102,7 @@ impl GaussianProcess {
                 )?,
             );
         }
-        Ok(report)
+        Ok(())
     }
 
     /// Each place, the mean there, and the ends of the band.

@@ -1,16 +1,20 @@
 //! A table of entities and what is known of them.
 
+mod columns;
 mod read;
-
-use std::collections::{HashMap, HashSet};
+mod square;
 
 use faer::{Mat, MatRef};
-use graphnets_report::first_names;
+use graphnets_report::{Report, first_names};
 
-pub(crate) use read::{column_named, is_header};
+pub(crate) use columns::{column_named, headings, open};
+pub use read::TableLayout;
 
 use crate::StructureError;
-use crate::moments::{mean, mean_and_spread, range};
+use crate::moments::{mean_and_spread, range};
+
+pub(crate) const STANDARDISED: &str =
+    "the columns have very different scales, so each was standardised";
 
 /// A named row for each entity, and named columns of numbers or categories. NaN is missing.
 #[derive(Debug, Clone)]
@@ -69,6 +73,11 @@ impl Measurements {
         &self.columns
     }
 
+    /// The number in a cell, or the number of its category in alphabetical order.
+    pub fn cell(&self, entity: usize, column: usize) -> f64 {
+        self.cells[(entity, column)]
+    }
+
     pub(crate) fn cells(&self) -> MatRef<'_, f64> {
         self.cells.as_ref()
     }
@@ -94,100 +103,35 @@ impl Measurements {
         Self { entities: self.entities.clone(), columns, ..Self::from_cells(cells) }
     }
 
-    /// As numbers, for a model that gives all columns one scale. If they clearly have units of their
-    /// own, each is standardised, and a warning says so.
-    pub(crate) fn on_one_scale(&self) -> (Self, Option<String>) {
-        let mut table = self.as_numbers();
-        let columns = || table.cells.col_iter().map(|column| column.iter().copied());
+    /// For a model that gives all columns one scale: each standardised, if they clearly have units
+    /// of their own.
+    pub(crate) fn standardised_if_unequal(&self) -> Option<Self> {
+        let ranges = self.cells.col_iter().map(|column| range(column.iter().copied()));
         let mut widths: Vec<_> =
-            columns().map(range).map(|[low, high]| high - low).filter(|&x| x > 0.0).collect();
+            ranges.map(|[low, high]| high - low).filter(|&x| x > 0.0).collect();
         widths.sort_by(f64::total_cmp);
-        let Some(&widest) = widths.last() else { return (table, None) };
-        let (usual, [lowest, highest]) =
-            (widths[(widths.len() - 1) / 2], range(columns().map(mean)));
-        if widest <= 20.0 * usual && highest - lowest <= 50.0 * usual {
-            return (table, None);
-        }
-        for column in table.cells.col_iter_mut() {
-            let [centre, spread] = mean_and_spread(column.as_ref().iter().copied());
-            column.iter_mut().for_each(|cell| {
-                *cell = (*cell - centre) / spread.max(1e-12 * centre.abs()).max(1e-300)
-            });
-        }
-        (table, Some("the columns have very different scales, so each was standardised".into()))
+        (*widths.last()? > 20.0 * widths[(widths.len() - 1) / 2]).then(|| {
+            let mut table = self.clone();
+            for column in table.cells.col_iter_mut() {
+                let [centre, spread] = mean_and_spread(column.as_ref().iter().copied());
+                let spread = if spread > 1e-12 * centre.abs() { spread } else { f64::INFINITY };
+                column.iter_mut().for_each(|cell| *cell = (*cell - centre) / spread);
+            }
+            table
+        })
     }
 
-    /// Whether most columns are named as the entities are, as in a table of similarities.
-    pub fn is_pairwise(&self) -> bool {
-        let entities: HashSet<_> = self.entities.iter().map(|name| name.to_lowercase()).collect();
-        let shared = self.columns.iter().filter(|x| entities.contains(&x.to_lowercase())).count();
-        let (rows, columns) = self.cells.shape();
-        let named = self.entities != numbered(rows) || self.columns != numbered(columns);
-        2 * shared > rows.max(columns) && (named || rows == columns)
-    }
-
-    /// The same table with its columns in the order of its rows, matched by name in any case.
-    pub(crate) fn squared(&self) -> Result<Self, StructureError> {
-        let (rows, columns) = self.cells.shape();
-        self.check_numbers()?;
-        let (unnamed_rows, unnamed_columns) =
-            (self.entities == numbered(rows), self.columns == numbered(columns));
-        if rows == columns
-            && (self.entities == self.columns
-                || (unnamed_rows || unnamed_columns) && !self.is_pairwise())
-        {
-            let names = if unnamed_rows { &self.columns } else { &self.entities };
-            return Ok(Self { entities: names.clone(), columns: names.clone(), ..self.clone() });
-        }
-        let mut places: HashMap<_, _> =
-            self.columns.iter().map(|x| x.to_lowercase()).zip(0..).collect();
-        let order: Vec<_> =
-            self.entities.iter().map(|name| places.remove(&name.to_lowercase())).collect();
-        let lacking: Vec<_> =
-            self.entities.iter().zip(&order).filter(|x| x.1.is_none()).map(|x| &**x.0).collect();
-        if rows != columns || !lacking.is_empty() {
-            let lacking = if lacking.is_empty() {
-                String::new()
-            } else {
-                format!(", and no column for {}", first_names(&lacking, 5))
-            };
-            return Err(StructureError::Unsuitable(format!(
-                "the table needs a row and a column for each entity, but has {rows} rows and {columns} columns{lacking}"
-            )));
-        }
-        let order: Vec<usize> = order.into_iter().flatten().collect();
-        let cells = Mat::from_fn(rows, rows, |row, column| self.cells[(row, order[column])]);
-        Ok(Self { columns: self.entities.clone(), cells, ..self.clone() })
+    /// Says how the table was read, and what else the user should know.
+    pub(crate) fn describe(&self, report: &mut Report, warnings: &[String]) {
+        report
+            .line("entities", first_names(&self.entities, 3))
+            .line("columns", first_names(&self.columns, 3));
+        warnings.iter().for_each(|warning| _ = report.warning(warning));
     }
 
     pub(crate) fn transposed(&self) -> Self {
         let (entities, columns) = (self.columns.clone(), self.entities.clone());
         Self { entities, columns, ..Self::from_cells(self.cells.transpose().to_owned()) }
-    }
-
-    /// Refuses what is no relation.
-    pub(crate) fn check_counts(&self) -> Result<(), StructureError> {
-        self.check_numbers()?;
-        let is_odd =
-            |cell: f64| !cell.is_nan() && (!(0.0..=1e9).contains(&cell) || cell.fract() != 0.0);
-        for (row, entity) in self.cells.row_iter().zip(&self.entities) {
-            if let Some((cell, column)) = row.iter().zip(&self.columns).find(|x| is_odd(*x.0)) {
-                return Err(StructureError::Unsuitable(format!(
-                    "`{entity}` has {cell} in the column `{column}`, but a relation needs 0 and 1, or counts up to 10⁹"
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    fn check_numbers(&self) -> Result<(), StructureError> {
-        let Some(text) = self.categories.iter().position(|words| !words.is_empty()) else {
-            return Ok(());
-        };
-        Err(StructureError::Unsuitable(format!(
-            "the column `{}` has text, but needs numbers",
-            self.columns[text]
-        )))
     }
 
     /// Refuses an entity of which nothing is known.

@@ -1,41 +1,59 @@
 //! Measurements from a CSV file.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use faer::Mat;
 use graphnets_data::{DataError, Table, is_among, is_missing_number, read_number};
-use graphnets_report::first_names;
 
+use super::columns::{column_named, is_id, name_column, open, truth};
 use super::{Measurements, numbered};
 use crate::StructureError;
 
-const NAME_COLUMNS: &[&str] = &["name", "entity", "item", "id", "label"];
 const MOST_CATEGORIES: usize = 50;
+/// In a list of ties, since it becomes a square table.
+const MOST_ENDS: usize = 2000;
+
+/// How to read a table, where its own looks would mislead.
+#[derive(Debug, Clone, Default)]
+pub struct TableLayout {
+    /// Whether the first row names the columns.
+    pub header: Option<bool>,
+    /// The column that names the entities. By default it is one headed `name`, or one of text that
+    /// hardly repeats, or one of row numbers.
+    pub names: Option<String>,
+    /// Columns to leave out.
+    pub ignored: Vec<String>,
+}
 
 impl Measurements {
-    /// Reads a table with a row for each entity, and without the columns `ignored`.
+    /// Reads a table with a row for each entity. Columns of text are categories.
     ///
-    /// The first column names the entities if it has no heading, one such as `name` or `id`, or
-    /// text that never repeats. Other columns of text are categories.
-    pub fn read(path: impl AsRef<Path>, ignored: &[String]) -> Result<Self, StructureError> {
-        let table = Table::read(path.as_ref(), is_header)?;
+    /// A list of ties, with the columns `from` and `to` or `source` and `target`, and perhaps one of
+    /// counts, becomes a square table with 0 for the pairs that it leaves out.
+    pub fn read(path: impl AsRef<Path>, layout: &TableLayout) -> Result<Self, StructureError> {
+        let table = open(path.as_ref(), layout.header)?;
         let mut columns: Vec<_> = (0..table.width()).collect();
-        for name in ignored {
+        for name in &layout.ignored {
             let column = column_named(&table, name)?;
             columns.retain(|&other| other != column);
         }
-        let names = name_column(&table, &columns)?;
-        let entities = match names {
-            Some(column) => names_in(&table, column)?,
-            None => numbered(table.rows()),
+        let ends = [["from", "source"], ["to", "target"]].map(|names| table.find(&names));
+        let names = match (&layout.names, ends) {
+            (Some(name), _) => Some(column_named(&table, name)?),
+            (None, [Some(from), Some(to)]) if columns.len() <= 3 => {
+                return Self::of_ties(
+                    &table,
+                    [from, to],
+                    columns.into_iter().find(|&x| x != from && x != to && !is_id(&table, x)),
+                );
+            }
+            _ => name_column(&table, &columns)?,
         };
-        // A column without a heading is a row number or a margin. In a square table, an entity may
-        // be called `name`.
-        let is_id = |name: &str| {
-            name.is_empty() || is_among(name, &["id"]) && !entities.iter().any(|x| x == name)
-        };
-        columns.retain(|&column| Some(column) != names && !is_id(table.name(column)));
+        let entities = names.map_or_else(|| Ok(numbered(table.rows())), |x| names_in(&table, x))?;
+        // In a square table, an entity may be called `id`.
+        let is_entity = |column| entities.iter().any(|name| name == table.name(column));
+        columns.retain(|&x| Some(x) != names && (!is_id(&table, x) || is_entity(x)));
         if columns.is_empty() || entities.is_empty() {
             return Err(table.error("has no rows, or no columns besides the names").into());
         }
@@ -45,52 +63,33 @@ impl Measurements {
         let columns = columns.iter().map(|&column| table.name(column).into()).collect();
         Ok(Self { entities, columns, categories, cells })
     }
-}
 
-/// A header has a word after its first cell, or starts as a column of names does, or counts.
-pub(crate) fn is_header(cells: &[&str]) -> bool {
-    let is_word = |cell: &&str| read_number(cell).is_none() && !is_missing_number(cell);
-    let counts_from =
-        |start: usize| cells.iter().zip(start..).all(|(cell, x)| *cell == x.to_string());
-    cells[1..].iter().any(is_word)
-        || is_among(cells[0], NAME_COLUMNS)
-        || (cells[0].is_empty()
-            && cells[1..].iter().collect::<HashSet<_>>().len() + 1 == cells.len())
-        || (cells.len() > 2 && counts_from(0))
-}
-
-pub(crate) fn column_named(table: &Table, name: &str) -> Result<usize, DataError> {
-    table.find(&[name]).ok_or_else(|| {
-        let known: Vec<_> = (0..table.width()).map(|column| table.name(column)).collect();
-        DataError::NoSuchColumn { name: name.into(), known: first_names(&known, 12) }
-    })
-}
-
-fn name_column(table: &Table, columns: &[usize]) -> Result<Option<usize>, DataError> {
-    let headed = table.find(&NAME_COLUMNS[..3]).filter(|column| columns.contains(column));
-    let mut unused = columns
-        .iter()
-        .copied()
-        .skip_while(|&x| table.name(x).is_empty() || is_among(table.name(x), &["id"]));
-    // Words are better names than the row numbers before them.
-    let first = columns.first().copied();
-    for column in headed.into_iter().chain(unused.next()) {
-        let cells: HashSet<_> = (0..table.rows()).map(|row| table.cell(row, column)).collect();
-        let mostly_distinct = 10 * cells.len() > 9 * table.rows() && table.rows() > 2;
-        if Some(column) == headed
-            || (table.is_text(column)? && (mostly_distinct || cells.len() == table.rows()))
-        {
-            return Ok(Some(column));
+    fn of_ties(
+        table: &Table,
+        ends: [usize; 2],
+        counts: Option<usize>,
+    ) -> Result<Self, StructureError> {
+        let (mut names, mut numbers, mut ties) = (Vec::new(), HashMap::new(), Vec::new());
+        let counts =
+            counts.map_or_else(|| Ok(vec![Some(1.0); table.rows()]), |x| table.numbers(x))?;
+        for (row, count) in counts.into_iter().enumerate() {
+            let pair = ends.map(|column| table.cell(row, column));
+            if pair.contains(&"") {
+                return Err(table.error_in(row, "the tie lacks an end").into());
+            }
+            let [from, to] = pair.map(|name| {
+                *numbers.entry(name).or_insert_with(|| {
+                    names.push(name);
+                    names.len() - 1
+                })
+            });
+            ties.push(((from, to), count.unwrap_or(f64::NAN)));
         }
+        StructureError::check_size("a list of ties", "entities", [2, MOST_ENDS], names.len())?;
+        let mut cells = Mat::zeros(names.len(), names.len());
+        ties.into_iter().for_each(|(pair, count)| cells[pair] += count);
+        Self::from_cells(cells).with_names(names.clone(), names)
     }
-    // The headings of a square table repeat its first column.
-    let heads = |column| {
-        (0..table.rows())
-            .all(|row| table.find(&[table.cell(row, column)]).is_some_and(|x| x != column))
-    };
-    let is_square = |column| table.width() == table.rows() + 1 && heads(column);
-    Ok(first
-        .filter(|&x| table.name(x).is_empty() || is_among(table.name(x), &["id"]) || is_square(x)))
 }
 
 fn names_in(table: &Table, column: usize) -> Result<Vec<String>, DataError> {
@@ -109,6 +108,9 @@ fn names_in(table: &Table, column: usize) -> Result<Vec<String>, DataError> {
 fn cells_of(table: &Table, column: usize) -> Result<(Vec<f64>, Vec<String>), DataError> {
     let cells = (0..table.rows()).map(|row| table.cell(row, column));
     let is_known = |cell: &&str| !is_missing_number(cell) || is_among(cell, &["none"]);
+    if cells.clone().filter(is_known).all(|cell| truth(cell).is_some()) {
+        return Ok((cells.map(|cell| truth(cell).unwrap_or(f64::NAN)).collect(), Vec::new()));
+    }
     let numbers = cells.clone().filter(|cell| read_number(cell).is_some()).count();
     // A few words among numbers are slips, which `numbers` names.
     if !table.is_text(column)? || 2 * numbers >= cells.clone().filter(is_known).count() {

@@ -20,5 +20,7 @@ mod readers;
 mod relations;
 mod samples;
 mod saved_files;
+#[cfg(feature = "forms")]
+mod structure;
 mod tables;
 mod training;

@@ -7,6 +7,8 @@ mod elimination;
 mod field;
 mod lanes;
 mod scatter;
+#[cfg(test)]
+mod tests;
 
 use faer::linalg::solvers::Solve;
 use faer::{ColRef, Mat, Side};
@@ -18,6 +20,7 @@ use super::search::Likelihood;
 use super::structure::Structure;
 use crate::climb::{Point, climb, dot, step_along};
 use crate::logs::LN_TAU;
+use crate::moments::half_ln_determinant;
 
 pub(super) const MEAN_LENGTH: f64 = 0.4;
 /// How far the guess of Laplace's term may be too low.
@@ -133,10 +136,8 @@ impl<'a> Gaussian<'a> {
             };
             let step: Vec<_> =
                 factor.solve(ColRef::from_slice(&point.slopes)).iter().copied().collect();
-            let widths =
-                factor.L().diagonal().column_vector().iter().map(|x| 0.5 * LN_TAU - x.ln());
-            let (score, promise) =
-                (point.value + widths.sum::<f64>(), dot(&step, &point.slopes) / 2.0);
+            let widths = 0.5 * LN_TAU * step.len() as f64 - half_ln_determinant(&factor);
+            let (score, promise) = (point.value + widths, dot(&step, &point.slopes) / 2.0);
             self.surplus = score - guess(&point);
             // Laplace's term moves with the step, whose length is about √promise.
             let settled = promise < 1e-5 || score + promise + 3.0 * promise.sqrt() < bar;

@@ -83,6 +83,10 @@ impl Scatter {
         Self { blocks, features, constant: self.constant * share }
     }
 
+    pub fn halved(&self) -> Self {
+        self.weighing(self.features / 2.0)
+    }
+
     fn new(mut groups: Vec<Group>, distances: &Mat<f64>) -> Self {
         let entities = distances.nrows();
         let features = groups.iter().map(|group| group.features).sum::<f64>();
