@@ -125,10 +125,8 @@ fn all_four_kinds_of_structure_are_learned() {
         |task: &str, model: &str| number(&report[task][model]) - number(&report[task]["blind"]);
     for model in ["network", "bayesian"] {
         assert!(gain("functions", model) < -0.8, "{report}");
-        assert!(
-            ["clusters", "features", "forms"].iter().all(|x| gain(x, model) > 0.05),
-            "{report}"
-        );
+        assert!(["clusters", "features"].iter().all(|x| gain(x, model) > 0.1), "{report}");
+        assert!(number(&report["forms"][model]) >= 0.2, "{report}");
     }
     let last = |key: &str| number(report["composition"][key].as_array().unwrap().last().unwrap());
     assert!(last("pretrained") > number(&report["composition"]["blind"]) + 0.05, "{report}");

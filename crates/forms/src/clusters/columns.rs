@@ -40,9 +40,9 @@ impl Columns {
                 _ => numbers.push(standardised(&cells, &values, &mut generator)),
             }
         }
-        // A cluster's covariance needs several entities for each column.
+        // A cluster's covariance needs many entities for each column.
         let (most, mut matrix) = (
-            (items / 5).clamp(4, MOST_COLUMNS),
+            (items / 10).clamp(4, MOST_COLUMNS),
             Mat::from_fn(items, numbers.len(), |row, x| numbers[x][row]),
         );
         if numbers.len() > most {
@@ -91,8 +91,9 @@ fn standardised(cells: &[f64], values: &[f64], generator: &mut Generator) -> Vec
     cells.iter().map(|cell| (cell - mean) / spread).collect()
 }
 
-/// The first has a spread of 1. Missing cells take the values that the components give them.
-fn principal_components(matrix: &Mat<f64>, count: usize) -> Mat<f64> {
+/// Those that stand out from the noise, by Gavish and Donoho's rule, but from 1 up to `most`, each
+/// with a spread of 1. Missing cells take the values that the components give them.
+fn principal_components(matrix: &Mat<f64>, most: usize) -> Mat<f64> {
     let (mut fitted, mut rounds) = (
         Mat::<f64>::zeros(matrix.nrows(), matrix.ncols()),
         if matrix.is_all_finite() { 1 } else { 6 },
@@ -103,12 +104,20 @@ fn principal_components(matrix: &Mat<f64>, count: usize) -> Mat<f64> {
             known(row, x).unwrap_or(fitted[(row, x)])
         });
         let parts = filled.thin_svd().expect("the entries are finite");
+        let values = parts.S().column_vector();
+        let ratio = values.nrows() as f64 / matrix.nrows().max(matrix.ncols()) as f64;
+        let least =
+            (((0.56 * ratio - 0.95) * ratio + 1.82) * ratio + 1.43) * values[values.nrows() / 2];
+        let count = values
+            .iter()
+            .filter(|&&value| value > least.max(1e-6 * values[0]))
+            .count()
+            .clamp(1, most);
         let directions = parts.V().subcols(0, count);
-        let components = &filled * directions;
         rounds -= 1;
         if rounds == 0 {
-            return components * ((matrix.nrows() as f64).sqrt() / parts.S()[0]);
+            return parts.U().subcols(0, count) * (matrix.nrows() as f64).sqrt();
         }
-        fitted = components * directions.transpose();
+        fitted = &filled * directions * directions.transpose();
     }
 }

@@ -1,6 +1,7 @@
 //! What a cluster's members say of its mean and covariance.
 //!
-//! With strength c and d columns, Σ ~ InverseWishart(2c / (1 + c) I, d + 3) and μ ~ Normal(0, Σ / c).
+//! With strength c and d columns, Σ ~ InverseWishart(2c I, d + 3), whose mean is c I, and
+//! μ ~ Normal(0, 9 Σ / c).
 //! A further member then has Student's distribution, with 4 + members degrees of freedom.
 
 use std::f64::consts::PI;
@@ -15,11 +16,15 @@ use crate::climb::dot;
 use crate::logs::ln_gamma;
 use crate::moments::half_ln_determinant;
 
-pub(super) const MOST_COLUMNS: usize = 20;
+pub(super) const MOST_COLUMNS: usize = 16;
+
+/// The variance of the clusters' means, where the data has 1. If it were about 1, entities on their
+/// own would fit a single cloud as well as one cluster does.
+pub(crate) const ROOM: f64 = 9.0;
 
 pub(super) struct Gaussian {
     freedom: f64,
-    /// The strength plus the members.
+    /// The members, plus the weight of the prior's mean.
     weight: f64,
     mean: Vec<f64>,
     /// The inverse of the scatter matrix.
@@ -39,11 +44,13 @@ struct Partial {
 
 impl Gaussian {
     pub fn new(width: usize, strength: f64) -> Self {
-        let entry = |x: usize| if x.is_multiple_of(width + 1) { 0.5 + 0.5 / strength } else { 0.0 };
-        let ln_scale = ln_gamma(2.0 + width as f64 / 2.0) - width as f64 / 2.0 * (2.0 * PI).ln();
+        let entry = |x: usize| if x.is_multiple_of(width + 1) { 0.5 / strength } else { 0.0 };
+        let weight = strength / ROOM;
+        let volume = 2.0 * PI * strength * (weight + 1.0) / weight;
+        let ln_scale = ln_gamma(2.0 + width as f64 / 2.0) - width as f64 / 2.0 * volume.ln();
         Self {
             freedom: 4.0,
-            weight: strength,
+            weight,
             mean: vec![0.0; width],
             inverse: (0..width * width).map(entry).collect(),
             ln_scale,

@@ -1,7 +1,6 @@
 //! The mixture's clusters: Gaussian in the columns of numbers, and categorical in the others.
 //!
-//! With strength c, a share c / (1 + c) of each column's variance is expected within clusters.
-//! Categories have the prior Dirichlet(c × their shares).
+//! With strength c, categories have the prior Dirichlet(c × their shares).
 
 use std::sync::Arc;
 

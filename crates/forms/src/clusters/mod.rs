@@ -15,6 +15,7 @@ use std::ops::Range;
 
 use blocks::{Blocks, Cells};
 use columns::Columns;
+pub(crate) use gaussian::ROOM;
 use mixture::Mixture;
 pub(crate) use restaurant::LN_STRENGTHS;
 use restaurant::{Collapsed, Restaurant};

@@ -15,6 +15,9 @@ impl Clustering {
         let (count, entities) = (consensus::count(&self.labels), self.labels.len());
         let mut report = Report::new(format!("Clusters of {entities} entities: {count}"));
         self.table.describe(&mut report, &self.warnings);
+        if 2 * count > entities {
+            report.warning("most entities are on their own, so there are no clear clusters");
+        }
         self.describe(&mut report, "");
         self.of_columns().into_iter().for_each(|columns| columns.describe(&mut report, "column "));
 

@@ -52,10 +52,10 @@ pub(super) struct Restaurant<Model> {
 }
 
 impl<Model: Collapsed> Restaurant<Model> {
-    /// Seats the items one by one.
+    /// Seats the items one by one, under the strongest prior. Broad clusters are easily split, but
+    /// many small ones hold each other in place.
     pub fn new(model: &Model, sides: &[Range<usize>], generator: &mut Generator) -> Self {
-        let (items, ln_strength) =
-            (sides.iter().map(Range::len).sum(), generator.random_range(-3.0..0.0_f64));
+        let (items, ln_strength) = (sides.iter().map(Range::len).sum(), *LN_STRENGTHS.end());
         let mut restaurant = Self {
             model: model.emptied(ln_strength.exp()),
             labels: vec![None; items],

@@ -74,8 +74,8 @@ fn distance(
 }
 
 fn ln_normal_inverse_wishart(rows: &[Vec<f64>], width: usize, strength: f64) -> f64 {
-    let (size, scatter, freedom) =
-        (rows.len() as f64, 2.0 * strength / (1.0 + strength), width as f64 + 3.0);
+    let (size, scatter, freedom) = (rows.len() as f64, 2.0 * strength, width as f64 + 3.0);
+    let strength = strength / ROOM;
     let sum = |a: usize| rows.iter().map(|row| row[a]).sum::<f64>();
     let posterior = Mat::from_fn(width, width, |a, b| {
         let products: f64 = rows.iter().map(|row| row[a] * row[b]).sum();

@@ -9,7 +9,7 @@ use rand::RngExt;
 use rand_distr::{Exp1, StandardNormal};
 
 use super::problem::{Problem, complete_graph, pairs};
-use crate::clusters::LN_STRENGTHS;
+use crate::clusters::{LN_STRENGTHS, ROOM};
 use crate::moments::mean_and_spread;
 use crate::{Clustering, Measurements, Sampling, StructureError};
 
@@ -40,10 +40,10 @@ impl Problem for Points {
         let mut places = vec![[0.0; 2]; entities];
         for cluster in (0..entities).filter(|&item| labels[item] == item) {
             // The precision is Wishart, with five degrees of freedom.
-            let draws = normal(2, 5) / (2.0 * strength / (1.0 + strength)).sqrt();
+            let draws = normal(2, 5) / (2.0 * strength).sqrt();
             let root =
                 (&draws * draws.transpose()).llt(Side::Lower).expect("five draws span the plane");
-            let centre = normal(2, 1) / strength.sqrt();
+            let centre = normal(2, 1) * (ROOM / strength).sqrt();
             for item in (0..entities).filter(|&item| labels[item] == cluster) {
                 let mut place = &centre + normal(2, 1);
                 root.L().transpose().solve_upper_triangular_in_place(&mut place);

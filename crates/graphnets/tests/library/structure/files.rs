@@ -55,7 +55,7 @@ fn doubtful_tables_are_refused_with_the_line_and_the_cause() {
         (refusal(read("name,a\nx,1\ny,O\nz,0\n")), "line 3: `O` in the column `a`"),
         (refusal(read("name,a\nx,1\n,2\n")), "line 3: the entity has no name"),
         (
-            refusal(Observations::relation(&read("name,a,b\na,0,1\nc,1,0\n").unwrap())),
+            refusal(Observations::relation(&read("name,a,b\na,0,1\nc,0,0\n").unwrap())),
             "no column for c",
         ),
         (series("t,a,b\n1,2,3\n"), "name two columns"),
