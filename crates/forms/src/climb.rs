@@ -57,8 +57,9 @@ pub(crate) fn step_along(
         if gain > 1e-4 * share * rise {
             return Some(next);
         }
-        // The top of the parabola through both points. `max` passes over a NaN.
-        share *= (0.5 * share * rise / (share * rise - gain)).max(0.1).min(0.5);
+        // The top of the parabola through both points.
+        let top = 0.5 * share * rise / (share * rise - gain);
+        share *= if top.is_nan() { 0.1 } else { top.clamp(0.1, 0.5) };
     }
     None
 }

@@ -6,7 +6,7 @@ use graphnets_data::read_number;
 
 use super::clock::Clock;
 use crate::StructureError;
-use crate::measurements::{column_named, headings, open};
+use crate::measurements::{column_named, headings, open, used_columns};
 
 /// 3 to 3,000 points (x, y), in any order and at any spacing.
 #[derive(Debug, Clone)]
@@ -57,8 +57,8 @@ impl Series {
         };
         let mut columns = [named(x, "x")?, named(y, "y")?];
         // A column without a heading is a row number, unless it is one of only two.
-        let mut others: Vec<_> =
-            (0..table.width()).filter(|&x| !columns.contains(&Some(x))).collect();
+        let mut others = used_columns(&table)?;
+        others.retain(|&x| !columns.contains(&Some(x)));
         let lacking = columns.iter().filter(|column| column.is_none()).count();
         if others.len() > lacking {
             others.retain(|&column| !table.name(column).is_empty());
@@ -72,6 +72,10 @@ impl Series {
                     headings(&table)
                 ))
                 .into());
+        }
+        if lacking == 2 && table.is_text(others[1])? {
+            // Dates are the input, wherever they stand.
+            others.reverse();
         }
         let [x, y] = columns.each_mut().map(|column| column.unwrap_or_else(|| others.remove(0)));
 

@@ -48,6 +48,15 @@ pub(super) fn truth(cell: &str) -> Option<f64> {
         .map(|x| x as f64)
 }
 
+/// All but the margins, which have neither a heading nor a cell. A table without rows is refused.
+pub(crate) fn used_columns(table: &Table) -> Result<Vec<usize>, DataError> {
+    let is_used =
+        |&column: &usize| (0..table.rows()).any(|row| !table.cell(row, column).is_empty());
+    let columns: Vec<_> =
+        (0..table.width()).filter(|x| !table.name(*x).is_empty() || is_used(x)).collect();
+    if table.rows() == 0 { Err(table.error("has no rows")) } else { Ok(columns) }
+}
+
 pub(crate) fn column_named(table: &Table, name: &str) -> Result<usize, DataError> {
     table
         .find(&[name])

@@ -7,7 +7,7 @@ mod square;
 use faer::{Mat, MatRef};
 use graphnets_report::{Report, first_names};
 
-pub(crate) use columns::{column_named, headings, open};
+pub(crate) use columns::{column_named, headings, open, used_columns};
 pub use read::TableLayout;
 
 use crate::StructureError;

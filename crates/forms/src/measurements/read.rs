@@ -6,7 +6,7 @@ use std::path::Path;
 use faer::Mat;
 use graphnets_data::{DataError, Table, is_among, is_missing_number, read_number};
 
-use super::columns::{column_named, is_id, name_column, open, truth};
+use super::columns::{column_named, is_id, name_column, open, truth, used_columns};
 use super::{Measurements, numbered};
 use crate::StructureError;
 
@@ -33,7 +33,7 @@ impl Measurements {
     /// counts, becomes a square table with 0 for the pairs that it leaves out.
     pub fn read(path: impl AsRef<Path>, layout: &TableLayout) -> Result<Self, StructureError> {
         let table = open(path.as_ref(), layout.header)?;
-        let mut columns: Vec<_> = (0..table.width()).collect();
+        let mut columns = used_columns(&table)?;
         for name in &layout.ignored {
             let column = column_named(&table, name)?;
             columns.retain(|&other| other != column);
@@ -54,8 +54,8 @@ impl Measurements {
         // In a square table, an entity may be called `id`.
         let is_entity = |column| entities.iter().any(|name| name == table.name(column));
         columns.retain(|&x| Some(x) != names && (!is_id(&table, x) || is_entity(x)));
-        if columns.is_empty() || entities.is_empty() {
-            return Err(table.error("has no rows, or no columns besides the names").into());
+        if columns.is_empty() {
+            return Err(table.error("has no columns besides the names").into());
         }
         let (values, categories): (Vec<_>, Vec<_>) =
             columns.iter().map(|&x| cells_of(&table, x)).collect::<Result<_, _>>()?;
@@ -96,6 +96,12 @@ fn names_in(table: &Table, column: usize) -> Result<Vec<String>, DataError> {
     let mut seen = HashSet::new();
     let name = |row| match table.cell(row, column) {
         "" => Err(table.error_in(row, "the entity has no name")),
+        name if row + 1 == table.rows() && is_among(name, &["total", "sum", "grand total"]) => {
+            Err(table.error_in(
+                row,
+                format!("`{name}` seems to sum up the rows above; remove or rename it"),
+            ))
+        }
         name if !seen.insert(name) => {
             Err(table.error_in(row, format!("`{name}` has a row already")))
         }

@@ -17,6 +17,9 @@ struct Group {
     columns: Mat<f64>,
 }
 
+/// Some of a group's columns, with what it observes and their share of its features.
+type Part<'a> = (&'a Vec<bool>, f64, MatRef<'a, f64>);
+
 /// Eight groups, or parts of groups, side by side.
 #[derive(Debug, Clone)]
 pub(super) struct Block {
@@ -118,8 +121,8 @@ impl Scatter {
         lanes.sort_by_key(|lane| std::cmp::Reverse(lane.2.ncols()));
 
         let blur = blur_of_twins(distances);
-        let block = |lanes: &[(&Vec<bool>, f64, MatRef<f64>)]| {
-            let across = |value: &dyn Fn(&(&Vec<bool>, f64, MatRef<f64>)) -> f64| {
+        let block = |lanes: &[Part]| {
+            let across = |value: &dyn Fn(&Part) -> f64| {
                 Lanes(std::array::from_fn(|lane| lanes.get(lane).map_or(0.0, value)))
             };
             let (width, rows) = (lanes[0].2.ncols(), 0..entities);

@@ -6,6 +6,7 @@ mod moves;
 mod rewiring;
 mod slicing;
 mod starts;
+mod surroundings;
 
 use graphnets_data::Generator;
 use hashbrown::{HashMap, HashSet};
@@ -15,10 +16,10 @@ use rand::seq::{IndexedRandom, SliceRandom};
 pub(super) use distances::Distances;
 use moves::{Move, Neighbourhood};
 use slicing::Slicing;
+use surroundings::Surroundings;
 
 use super::grammar::Grammar;
 use super::prior::Prior;
-use super::signature::mix;
 use super::structure::Structure;
 
 /// A smaller gain is within the error of fitting.
@@ -276,37 +277,5 @@ impl<'a> Search<'a> {
             self.likelihood.fit(&mut structure, f64::NEG_INFINITY) + self.prior.of(&structure);
         self.known.insert(structure.signature(self.directed), score);
         Scored { structure, score }
-    }
-}
-
-/// For each node of each factor, a hash of what lies near it.
-struct Surroundings([Vec<u64>; 2]);
-
-impl Surroundings {
-    fn of(structure: &Structure, directed: bool) -> Self {
-        let reach = match structure.factors.each_ref().map(|factor| factor.grammar) {
-            [Grammar::Tree, _] => 3,
-            [_, Grammar::Point] => 1,
-            _ => 0,
-        };
-        Self([0, 1].map(|axis| structure.colours(axis, reach, directed)))
-    }
-
-    /// The same for moves that do the same, whichever entity names them. It is `None` for a link
-    /// that has gone.
-    fn key(&self, structure: &Structure, change: Move) -> Option<(Move, u64)> {
-        let node = |entity: usize, axis: usize| self.0[axis][structure.places[entity][axis]];
-        let cell = |entity| mix(node(entity, 0)) ^ node(entity, 1);
-        Some(match change {
-            Move::Join(entity) | Move::Found(entity, _) => (change, cell(entity)),
-            Move::Exchange(entity) => (Move::Exchange(0), cell(entity)),
-            Move::Relocate(entity, axis) => (Move::Relocate(0, axis), node(entity, axis)),
-            Move::Split(entity, axis) => (Move::Split(0, axis), node(entity, axis)),
-            Move::Slide(entity, axis) => (Move::Slide(0, axis), node(entity, axis)),
-            Move::Rewire(link, axis) => {
-                let [from, to] = structure.factors[axis].links.get(link)?.ends;
-                (Move::Rewire(0, axis), self.0[axis][from] ^ self.0[axis][to])
-            }
-        })
     }
 }

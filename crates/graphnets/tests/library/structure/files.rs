@@ -18,6 +18,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         format!("{:?}", read("name,size,fur\ncat,1.5,yes\ndog,,yes\neel,0.25,no\n").unwrap());
     for text in [
         "\u{feff}Animals\r\n\r\nName;size;fur\r\ncat; 1,5 ;Yes\r\ndog;NA;yes\r\n\r\neel;0,25;NO\r\n",
+        ",name,size,fur\n,cat,1.5,yes\n,dog,,yes\n,eel,0.25,no\n",
         ",name,size,fur\n0,cat,1.5,yes\n1,dog,,yes\n2,eel,0.25,no\n",
         "\"\"\t\"size\"\t\"fur\"\n\"cat\"\t1.5\tyes\n\"dog\"\tNA\tyes\n\"eel\"\t0.25\tno\n",
         "id,animal,size,fur\n7,cat,1.5,yes\n8,dog,,yes\n9,eel,0.25,no\n",
@@ -58,6 +59,8 @@ fn doubtful_tables_are_refused_with_the_line_and_the_cause() {
             refusal(Observations::relation(&read("name,a,b\na,0,1\nc,0,0\n").unwrap())),
             "no column for c",
         ),
+        (refusal(read("name,a\nx,1\ny,2\nTotal,3\n")), "line 4: `Total` seems to sum"),
+        (series("t,a\n"), "has no rows"),
         (series("t,a,b\n1,2,3\n"), "name two columns"),
         (
             series("day,a\n01/02/2024,1\n02/02/2024,2\n03/02/2024,4\n"),
