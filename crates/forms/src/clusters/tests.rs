@@ -93,10 +93,10 @@ fn ln_normal_inverse_wishart(rows: &[Vec<f64>], width: usize, strength: f64) -> 
 fn the_mixture_samples_its_exact_posterior() {
     let rows = [
         [0.1, 0.2, 1.0, 0.0],
-        [0.3, 0.7, NAN, 0.0],
-        [1.5, 1.1, 2.5, 1.0],
+        [0.9, 1.2, NAN, 0.0],
+        [1.5, 0.6, 2.5, 1.0],
         [2.0, 2.4, 0.7, NAN],
-        [2.2, 1.3, 3.0, 1.0],
+        [2.2, 1.5, 3.0, 1.0],
     ];
     let columns = Columns::new(&Measurements::from_rows(&rows).unwrap());
     let cluster = |members: &Vec<usize>, strength: f64| {
