@@ -23,4 +23,4 @@ pub use matrix_picture::MatrixPicture;
 pub use network::NetworkDrawing;
 pub use panels::{Panel, draw_panels};
 pub use picture::Picture;
-pub use report::{Report, first_names};
+pub use report::{Report, first_names, rounded};

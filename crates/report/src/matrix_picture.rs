@@ -4,7 +4,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::picture::{BLUE, FONT, GREY, RED, shortened};
-use crate::{Picture, ReportError};
+use crate::{Picture, ReportError, rounded};
 
 /// With more rows or columns than this, an even sample of them is drawn.
 const MOST: usize = 150;
@@ -80,10 +80,10 @@ impl MatrixPicture {
                     colour(value),
                 ))?;
             }
-            let rounded = |value: f64| format!("{value:.1e}").parse().unwrap_or(value).to_string();
+            let [lowest, highest] = [lowest, highest].map(|end| rounded(end, 2).to_string());
             canvas.draw_text(&self.captions[2], &style(17, HPos::Left), (90, bottom + 28))?;
-            canvas.draw_text(&rounded(lowest), &style(16, HPos::Right), (84, bottom + 51))?;
-            canvas.draw_text(&rounded(highest), &style(16, HPos::Left), (306, bottom + 51))
+            canvas.draw_text(&lowest, &style(16, HPos::Right), (84, bottom + 51))?;
+            canvas.draw_text(&highest, &style(16, HPos::Left), (306, bottom + 51))
         })
     }
 }

@@ -122,3 +122,8 @@ pub fn first_names(names: &[impl Borrow<str>], most: usize) -> String {
         more => format!("{shown} and {more} more"),
     }
 }
+
+/// To so many significant digits.
+pub fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value)
+}

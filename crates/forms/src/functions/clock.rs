@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
 use graphnets_data::{DataError, Table, is_missing_number};
+use graphnets_report::rounded;
 
 const SECONDS_A_DAY: f64 = 86_400.0;
 
@@ -68,7 +69,7 @@ impl Clock {
             }
             (Self::Days, Some(moment)) => moment.to_string(),
             // Fifteen digits hide the rounding of a sum.
-            _ => format!("{x:.14e}").parse().unwrap_or(x).to_string(),
+            _ => rounded(x, 15).to_string(),
         }
     }
 

@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 use std::fmt;
 
 use faer::Mat;
+use graphnets_report::rounded;
 
 /// k(x, x′) = the sum of the terms, plus the noise where both are one observation.
 #[derive(Debug, Clone, PartialEq)]
@@ -112,7 +113,7 @@ impl Term {
         let (mut periods, mut reach, mut rough, mut powers) = (Vec::new(), f64::INFINITY, false, 0);
         for &factor in &self.factors {
             match factor {
-                Factor::Periodic { period, .. } => periods.push(rounded(period).to_string()),
+                Factor::Periodic { period, .. } => periods.push(rounded(period, 4).to_string()),
                 Factor::SquaredExponential { length } => reach = reach.min(length),
                 Factor::RationalQuadratic { length, .. } => {
                     (reach, rough) = (reach.min(length), true)
@@ -121,7 +122,7 @@ impl Term {
             }
         }
         let (growing, reach) =
-            (if powers > 0 { ", with a changing amplitude" } else { "" }, rounded(reach));
+            (if powers > 0 { ", with a changing amplitude" } else { "" }, rounded(reach, 4));
         match (periods.is_empty(), reach.is_finite(), powers) {
             (true, false, 0) => "a constant".into(),
             (true, false, 1) => "a linear trend".into(),
@@ -137,11 +138,6 @@ impl Term {
             ),
         }
     }
-}
-
-/// To four digits.
-pub(super) fn rounded(value: f64) -> f64 {
-    format!("{value:.3e}").parse().unwrap_or(value)
 }
 
 impl Kernel {

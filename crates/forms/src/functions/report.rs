@@ -1,11 +1,10 @@
 //! A function's structure in words, and its forecast as a table and a picture.
 
 use graphnets_data::csv_text;
-use graphnets_report::{Panel, Report, draw_panels};
+use graphnets_report::{Panel, Report, draw_panels, rounded};
 use serde_json::{Value, json};
 
 use super::clock::Clock;
-use super::kernel::rounded;
 use super::{Factor, GaussianProcess, Series, Term, periods};
 use crate::StructureError;
 
@@ -30,7 +29,8 @@ impl GaussianProcess {
             Report::new(format!("{y_name} as a function of {x_name}{}: {kernel}", clock.unit()));
         let parts = kernel.terms.iter().filter(|term| !term.factors.is_empty());
         parts.for_each(|term| _ = report.line(term.to_string(), term.meaning()));
-        report.line("noise", format!("a standard deviation of {}", rounded(kernel.noise.sqrt())));
+        report
+            .line("noise", format!("a standard deviation of {}", rounded(kernel.noise.sqrt(), 4)));
         report.line(
             "log likelihood",
             format!("{:.2}, for {} points", self.log_likelihood(), x.len()),
