@@ -73,6 +73,16 @@ impl OutputFolder {
         Ok(paths)
     }
 
+    /// The files that the report in it lists, if there is one.
+    fn reported(&self) -> Vec<PathBuf> {
+        let text = std::fs::read(self.0.join("report.json")).unwrap_or_default();
+        let mut report: serde_json::Value = serde_json::from_slice(&text).unwrap_or_default();
+        report
+            .get_mut("files")
+            .and_then(|x| serde_json::from_value(x.take()).ok())
+            .unwrap_or_default()
+    }
+
     /// Writes a file of this name, whole or not at all, and gives its path.
     pub fn write(&self, name: &str, text: &str) -> Result<PathBuf, ReportError> {
         let path = self.0.join(name);
@@ -113,7 +123,8 @@ impl Destination {
     }
 
     /// Does the work, and writes its report. Files that the run `writes` are refused before the work
-    /// begins, unless it may overwrite. Then an earlier run's are removed, but never the `input`.
+    /// begins, unless it may overwrite. Then those that an earlier report lists are removed, but never
+    /// the `input`.
     pub fn fill<Failure: From<ReportError>>(
         &self,
         name: &str,
@@ -122,7 +133,10 @@ impl Destination {
         work: impl FnOnce() -> Result<Report, Failure>,
     ) -> Result<Report, Failure> {
         let existing = self.path.clone().filter(|path| path.is_dir()).map(OutputFolder);
-        let earlier = existing.map_or(Ok(Vec::new()), |folder| folder.find(&writes))?;
+        // Some file systems ignore case.
+        let clashes = |file: &str| writes(&file.to_lowercase());
+        let earlier = existing.as_ref().map_or(Ok(Vec::new()), |folder| folder.find(clashes))?;
+        let reported = existing.map(|folder| folder.reported()).unwrap_or_default();
         let real_input = input.canonicalize().ok();
         if earlier.iter().any(|file| file.canonicalize().ok() == real_input) {
             return Err(ReportError::ReplacesInput(input.into()).into());
@@ -131,7 +145,10 @@ impl Destination {
         }
         let mut report = work()?;
         report.write(&self.open(name, writes)?)?;
-        for path in earlier.into_iter().filter(|file| !report.lists(file)) {
+        let is_stale = |file: &PathBuf| {
+            !report.lists(file) && reported.iter().any(|x| x.file_name() == file.file_name())
+        };
+        for path in earlier.into_iter().filter(is_stale) {
             std::fs::remove_file(&path).map_err(|cause| ReportError::Write { path, cause })?;
         }
         Ok(report)

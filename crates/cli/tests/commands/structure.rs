@@ -41,6 +41,16 @@ fn forms_are_ranked_drawn_and_followed_as_features_arrive() {
 }
 
 #[test]
+fn overwriting_removes_an_earlier_runs_files_and_no_others() {
+    let folder = groups();
+    printed(folder.path(), "forms a.csv --forms chain --out run");
+    std::fs::write(folder.path().join("run/tree.svg"), "mine").unwrap();
+    printed(folder.path(), "forms a.csv --forms partition --out run --overwrite");
+    assert!(!folder.path().join("run/chain.svg").exists());
+    assert_eq!(written(&folder, "run/tree.svg"), "mine");
+}
+
+#[test]
 fn clusters_and_features_are_written_as_tables_that_stay_text() {
     let folder = groups();
     assert_eq!(

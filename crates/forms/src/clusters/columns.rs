@@ -2,6 +2,7 @@
 
 use faer::Mat;
 use graphnets_data::Generator;
+use graphnets_report::first_names;
 use rand::{RngExt, SeedableRng};
 
 use super::gaussian::MOST_COLUMNS;
@@ -26,6 +27,7 @@ impl Columns {
         let items = table.entities().len();
         let mut columns = Self { words: vec![Vec::new(); items], ..Self::default() };
         let (mut numbers, mut generator) = (Vec::new(), Generator::seed_from_u64(0));
+        let mut constant = Vec::new();
         for (place, column) in table.cells().col_iter().enumerate() {
             // Adding 0 turns −0 into 0.
             let cells: Vec<f64> = column.iter().map(|cell| cell + 0.0).collect();
@@ -33,12 +35,18 @@ impl Columns {
             values.sort_by(f64::total_cmp);
             values.dedup();
             match values.len() {
-                0 | 1 => {}
+                0 | 1 => constant.push(table.columns()[place].as_str()),
                 count if count == 2 || !table.categories(place).is_empty() => {
                     columns.add_categories(&cells, &values)
                 }
                 _ => numbers.push(standardised(&cells, &values, &mut generator)),
             }
+        }
+        if !constant.is_empty() {
+            columns.warnings.push(format!(
+                "columns with one known value were left out: {}",
+                first_names(&constant, 5)
+            ));
         }
         // A cluster's covariance needs many entities for each column.
         let (most, mut matrix) = (
@@ -108,11 +116,11 @@ fn principal_components(matrix: &Mat<f64>, most: usize) -> Mat<f64> {
         let ratio = values.nrows() as f64 / matrix.nrows().max(matrix.ncols()) as f64;
         let least =
             (((0.56 * ratio - 0.95) * ratio + 1.82) * ratio + 1.43) * values[values.nrows() / 2];
-        let count = values
-            .iter()
-            .filter(|&&value| value > least.max(1e-6 * values[0]))
-            .count()
-            .clamp(1, most);
+        let above =
+            |least: f64| values.iter().filter(|&&x| x > least.max(1e-6 * values[0])).count();
+        // The rule needs most directions to be noise. Where it cannot tell, all that fit are kept.
+        let unclear = above(least) == 0 || matrix.ncols() <= 2 * most;
+        let count = above(if unclear { 0.0 } else { least }).clamp(1, most);
         let directions = parts.V().subcols(0, count);
         rounds -= 1;
         if rounds == 0 {

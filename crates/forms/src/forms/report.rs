@@ -131,16 +131,17 @@ fn size(fit: &Fit) -> String {
     }
 }
 
-/// Whether two fits are one form, or one graph under two names, as a chain and a grid of one row are.
+/// Whether two fits differ only in self-links, or are one graph under two names, as a chain and a
+/// grid of one row are.
 fn is_like(a: &Fit, b: &Fit) -> bool {
-    let links = |fit: &Fit| {
+    let shape = |fit: &Fit| {
         let groups = fit.graph.groups();
         let mut links: Vec<_> =
             fit.graph.links.iter().map(|link| link.0.map(|end| groups[end].clone())).collect();
         links.iter_mut().for_each(|ends| ends.sort());
         links.sort();
-        links
+        (groups.len(), links)
     };
-    a.hypothesis.form == b.hypothesis.form
-        || (a.hypothesis.self_links.is_none() && links(a) == links(b))
+    let [first, second] = [a, b].map(|fit| (fit.hypothesis.form, fit.hypothesis.directed));
+    first == second || (a.hypothesis.self_links.is_none() && shape(a) == shape(b))
 }

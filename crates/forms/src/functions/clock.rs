@@ -87,11 +87,13 @@ impl Clock {
     }
 }
 
-/// 2020-03, 2020-03-15 or 20200315, or a date and a time without a zone.
+/// 2020-03, 2020-03-15, 202003 or 20200315, or a date and a time without a zone.
 fn moment(cell: &str) -> Option<NaiveDateTime> {
     let packed = || {
-        (cell.len() == 8 && cell.is_ascii())
-            .then(|| format!("{}-{}-{}", &cell[..4], &cell[4..6], &cell[6..]))
+        let recent = cell.is_ascii() && (cell.starts_with("19") || cell.starts_with("20"));
+        let day =
+            if cell.len() == 6 { "01" } else { cell.get(6..).filter(|day| day.len() == 2)? };
+        recent.then(|| format!("{}-{}-{day}", &cell[..4], &cell[4..6]))
     };
     let mut days = [cell.to_owned(), format!("{cell}-01")].into_iter().chain(packed());
     let day = days

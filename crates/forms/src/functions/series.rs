@@ -52,10 +52,15 @@ impl Series {
         header: Option<bool>,
     ) -> Result<Self, StructureError> {
         let table = open(path.as_ref(), header)?;
-        let named = |name: Option<&str>, usual| {
-            name.map_or(Ok(table.find(&[usual])), |x| column_named(&table, x).map(Some))
+        let named = |name: Option<&str>| name.map(|x| column_named(&table, x)).transpose();
+        let (given, usual) = ([named(x)?, named(y)?], ["x", "y"].map(|name| table.find(&[name])));
+        // Beside `t` alone, `x` is a position, and no input.
+        let default = |role: usize| {
+            usual[role].filter(|&x| {
+                !given.contains(&Some(x)) && (role == 1 || usual[1].or(given[1]).is_some())
+            })
         };
-        let mut columns = [named(x, "x")?, named(y, "y")?];
+        let mut columns = [0, 1].map(|role| given[role].or(default(role)));
         // A column without a heading is a row number, unless it is one of only two.
         let mut others = used_columns(&table)?;
         others.retain(|&x| !columns.contains(&Some(x)));

@@ -29,9 +29,11 @@ fn is_header(cells: &[&str]) -> bool {
     };
     let whole: Option<Vec<i64>> = cells[1..].iter().map(|cell| cell.parse().ok()).collect();
     let counts = |x: Vec<i64>| {
-        x.len() > 2
-            && x[0] < x[1]
-            && x.array_windows().all(|[a, b]| b.abs_diff(*a) == x[1].abs_diff(x[0]) && a < b)
+        let years = x.iter().all(|year| (1800..2200).contains(year));
+        let even =
+            x.len() > 2 && x.array_windows().all(|[a, b, c]| a.abs_diff(*b) == b.abs_diff(*c));
+        let (rising, falling) = (x.is_sorted_by(|a, b| a < b), x.is_sorted_by(|a, b| a > b));
+        x.len() > 1 && (rising && even || years && (rising || falling))
     };
     cells[1..].iter().any(is_word)
         || is_among(cells[0], NAME_COLUMNS)
@@ -39,6 +41,11 @@ fn is_header(cells: &[&str]) -> bool {
         || (cells[0].is_empty() && cells.iter().collect::<HashSet<_>>().len() == cells.len())
         || cells.iter().zip(0..).all(|(cell, x)| *cell == x.to_string())
         || (is_word(&cells[0]) && whole.is_some_and(counts))
+}
+
+/// A number, perhaps with a currency or a per cent sign.
+pub(super) fn is_amount(cell: &str) -> bool {
+    read_number(cell.trim_matches(['%', '$', '€', '£', ' '])).is_some()
 }
 
 pub(super) fn truth(cell: &str) -> Option<f64> {
@@ -68,13 +75,16 @@ pub(crate) fn headings(table: &Table) -> String {
 }
 
 /// Whether a column only numbers the rows: by its heading, or as the first, in which whole numbers
-/// rise from row to row or repeat the headings.
+/// count up with few gaps, or repeat the headings.
 pub(super) fn is_id(table: &Table, column: usize) -> bool {
     let (heading, cells) =
         (table.name(column), || (0..table.rows()).map(|row| table.cell(row, column)));
     let rising = || {
         let numbers: Option<Vec<u64>> = cells().map(|cell| cell.parse().ok()).collect();
-        table.rows() >= 5 && numbers.is_some_and(|numbers| numbers.is_sorted_by(|a, b| a < b))
+        let dense = |x: Vec<u64>| {
+            x.is_sorted_by(|a, b| a < b) && x[x.len() - 1] - x[0] < 3 * x.len() as u64 / 2
+        };
+        table.rows() >= 5 && numbers.is_some_and(dense)
     };
     let heads = || {
         table.width() == table.rows() + 1
@@ -93,7 +103,7 @@ pub(super) fn name_column(table: &Table, columns: &[usize]) -> Result<Option<usi
         let cells: HashSet<_> = (0..table.rows()).map(|row| table.cell(row, column)).collect();
         if worded.is_none()
             && 4 * cells.len() > 3 * table.rows()
-            && cells.iter().any(|x| truth(x).is_none())
+            && cells.iter().any(|x| truth(x).is_none() && !is_amount(x))
             && table.is_text(column)?
         {
             worded = Some(column);

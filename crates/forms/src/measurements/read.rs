@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use faer::Mat;
-use graphnets_data::{DataError, Table, is_among, is_missing_number, read_number};
+use graphnets_data::{DataError, Table, is_among, is_missing_number};
 
-use super::columns::{column_named, is_id, name_column, open, truth, used_columns};
+use super::columns::{column_named, is_amount, is_id, name_column, open, truth, used_columns};
 use super::{Measurements, numbered};
 use crate::StructureError;
 
@@ -41,12 +41,13 @@ impl Measurements {
         let ends = [["from", "source"], ["to", "target"]].map(|names| table.find(&names));
         let names = match (&layout.names, ends) {
             (Some(name), _) => Some(column_named(&table, name)?),
-            (None, [Some(from), Some(to)]) if columns.len() <= 3 => {
-                return Self::of_ties(
-                    &table,
-                    [from, to],
-                    columns.into_iter().find(|&x| x != from && x != to && !is_id(&table, x)),
-                );
+            (None, [Some(from), Some(to)]) if columns.contains(&from) && columns.contains(&to) => {
+                columns.retain(|&x| x != from && x != to && !is_id(&table, x));
+                if columns.len() > 1 {
+                    let cause = "seems to be a list of ties, but has several more columns; leave out all but the counts with `--ignore`, or name the entities' column with `--names`";
+                    return Err(table.error(cause).into());
+                }
+                return Self::of_ties(&table, [from, to], columns.pop());
             }
             _ => name_column(&table, &columns)?,
         };
@@ -60,7 +61,12 @@ impl Measurements {
         let (values, categories): (Vec<_>, Vec<_>) =
             columns.iter().map(|&x| cells_of(&table, x)).collect::<Result<_, _>>()?;
         let cells = Mat::from_fn(table.rows(), columns.len(), |row, column| values[column][row]);
-        let columns = columns.iter().map(|&column| table.name(column).into()).collect();
+        // Without a header, the columns of a square table are counted from the first after the names.
+        let headless = (0..table.width()).all(|x| table.name(x) == (x + 1).to_string());
+        let columns = match headless && columns.len() == entities.len() {
+            true => numbered(columns.len()),
+            false => columns.iter().map(|&column| table.name(column).into()).collect(),
+        };
         Ok(Self { entities, columns, categories, cells })
     }
 
@@ -117,7 +123,13 @@ fn cells_of(table: &Table, column: usize) -> Result<(Vec<f64>, Vec<String>), Dat
     if cells.clone().filter(is_known).all(|cell| truth(cell).is_some()) {
         return Ok((cells.map(|cell| truth(cell).unwrap_or(f64::NAN)).collect(), Vec::new()));
     }
-    let numbers = cells.clone().filter(|cell| read_number(cell).is_some()).count();
+    if cells.clone().all(|cell| is_among(cell, &["+", "-", ""])) {
+        let sign = |cell: &str| if cell.is_empty() { f64::NAN } else { f64::from(cell == "+") };
+        if cells.clone().any(|cell| cell == "+") {
+            return Ok((cells.map(sign).collect(), Vec::new()));
+        }
+    }
+    let numbers = cells.clone().filter(|cell| is_amount(cell)).count();
     // A few words among numbers are slips, which `numbers` names.
     if !table.is_text(column)? || 2 * numbers >= cells.clone().filter(is_known).count() {
         let numbers = table.numbers(column)?.into_iter().map(|cell| cell.unwrap_or(f64::NAN));

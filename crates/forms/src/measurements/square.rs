@@ -10,7 +10,7 @@ use crate::StructureError;
 
 impl Measurements {
     /// Whether the columns seem to be the entities: most have their names, or the table is square
-    /// and either symmetric or without names for its rows.
+    /// and either symmetric or without names on one side.
     pub fn is_pairwise(&self) -> bool {
         let (rows, columns) = self.cells.shape();
         let entities: HashSet<_> = self.entities.iter().map(|name| name.to_lowercase()).collect();
@@ -22,7 +22,9 @@ impl Measurements {
         let (cells, size) = (&self.cells, self.entities.len());
         let differs = |a, b| (cells[(a, b)] - cells[(b, a)]).abs() > 0.0;
         size == self.columns.len()
-            && (counts(&self.entities) || !(0..size).any(|a| (0..a).any(|b| differs(a, b))))
+            && (counts(&self.entities)
+                || counts(&self.columns)
+                || !(0..size).any(|a| (0..a).any(|b| differs(a, b))))
     }
 
     /// The same table with its columns in the order of its rows, matched by name in any case.
@@ -35,8 +37,8 @@ impl Measurements {
             self.entities.iter().map(|name| places.remove(&name.to_lowercase())).collect();
         let lacking: Vec<_> =
             self.entities.iter().zip(&order).filter(|x| x.1.is_none()).map(|x| &**x.0).collect();
-        let by_place = self.entities == self.columns
-            || (!lacking.is_empty() && (self.pairs_by_place() || counts(&self.columns)));
+        let by_place =
+            self.entities == self.columns || (!lacking.is_empty() && self.pairs_by_place());
         if rows != columns || !(by_place || lacking.is_empty()) {
             let lacking = if lacking.is_empty() {
                 String::new()
@@ -58,17 +60,18 @@ impl Measurements {
         self.check_numbers()?;
         let is_odd =
             |cell: f64| !cell.is_nan() && (!(0.0..=1e9).contains(&cell) || cell.fract() != 0.0);
-        let (mut zeros, mut blanks) = (0, 0);
+        let (square, mut zeros, mut blanks) = (self.entities == self.columns, 0, 0);
         for (row, entity) in self.cells.row_iter().zip(&self.entities) {
-            for (&cell, column) in row.iter().zip(&self.columns) {
+            for (&cell, column) in
+                row.iter().zip(&self.columns).filter(|x| !square || x.1 != entity)
+            {
                 if is_odd(cell) {
                     return Err(StructureError::Unsuitable(format!(
                         "`{entity}` has {cell} in the column `{column}`, but a relation needs 0 and 1, or counts up to 10⁹"
                     )));
-                } else if entity != column {
-                    (zeros, blanks) =
-                        (zeros + usize::from(cell == 0.0), blanks + usize::from(cell.is_nan()));
                 }
+                zeros += usize::from(cell == 0.0);
+                blanks += usize::from(cell.is_nan());
             }
         }
         let cause = "the relation has many empty cells and no 0; an empty cell is unknown, so write 0 where there is no tie";

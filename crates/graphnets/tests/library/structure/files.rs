@@ -25,7 +25,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
     ] {
         assert_eq!(format!("{:?}", read(text).unwrap()), clean, "{text}");
     }
-    let years = read("country,2019,2020,2021\na,3,1,2\nb,4,4,1\n").unwrap();
+    let years = read("country,2019,2020,2025\na,3,1,2\nb,4,4,1\n").unwrap();
     let subjects = read("subject,a,b\n101,1,2\n102,3,4\n104,1,1\n105,2,2\n106,0,1\n").unwrap();
     assert_eq!(
         [years.columns()[0].as_str(), &subjects.entities()[0], &subjects.columns()[0]],
@@ -40,12 +40,25 @@ fn the_columns_of_a_square_table_are_matched_by_name() {
     let [straight, shuffled, listed] = [
         "name,a,b,c\na,0,5,3\nb,0,0,4\nc,1,0,0\n",
         "name,C,a,b\na,3,,5\nb,4,0,\nc,,1,0\n",
-        "from,to,count\na,b,5\na,c,3\nb,c,4\nc,a,1\n",
+        ",from,to,count\n0,a,b,5\n1,a,c,3\n2,b,c,4\n3,c,a,1\n",
     ]
     .map(|text| {
         FormSearch::default().rank(&Observations::relation(&read(text).unwrap()).unwrap()).unwrap()
     });
     assert_eq!([&straight; 2], [&shuffled, &listed]);
+}
+
+#[test]
+fn signs_sorted_measurements_and_headless_squares_keep_their_meaning() {
+    let table = read("age,gram,n\n21,+,1\n25,-,2\n33,+,2\n47,,1\n60,-,3\n").unwrap();
+    assert_eq!([table.cell(0, 0), table.cell(0, 1), table.cell(1, 1)], [21.0, 1.0, 0.0]);
+    let ring = read("a,-1,1,0\nb,0,-1,1\nc,1,0,-1\n").unwrap();
+    assert_eq!(Observations::relation(&ring).unwrap().entities(), ["a", "b", "c"]);
+
+    let text = "t,x\n202011,1\n202012,2\n202101,3\n202102,4\n202103,5\n";
+    let series = with_file(text, |path| Series::read(path, None, None, None)).unwrap();
+    let report = KernelSearch::default().fit(&series).unwrap().report(None).unwrap().to_json();
+    assert_eq!([&report["structure"], &report["forecast"][0]["date"]], ["LIN", "2021-04"]);
 }
 
 #[test]
@@ -60,6 +73,8 @@ fn doubtful_tables_are_refused_with_the_line_and_the_cause() {
             "no column for c",
         ),
         (refusal(read("name,a\nx,1\ny,2\nTotal,3\n")), "line 4: `Total` seems to sum"),
+        (refusal(read("name,a\nx,12%\ny,15%\nz,12%\n")), "line 2: `12%`"),
+        (refusal(read("from,to,n,year\na,b,1,2020\n")), "several more columns"),
         (series("t,a\n"), "has no rows"),
         (series("t,a,b\n1,2,3\n"), "name two columns"),
         (

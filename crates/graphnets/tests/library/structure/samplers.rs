@@ -32,6 +32,15 @@ fn the_mixture_finds_slanted_clusters_in_any_units_and_none_in_one_cloud() {
 }
 
 #[test]
+fn the_mixture_keeps_one_telling_column_among_a_few_of_noise() {
+    let mut rng = Generator::seed_from_u64(4);
+    let data = table(80, 9, |row, x| {
+        normal(&mut rng) + if x == 0 { 30.0 * (row % 2) as f64 } else { 0.0 }
+    });
+    assert_partition(&Clustering::of_features(&data, &Sampling::default()).unwrap(), |row| row % 2);
+}
+
+#[test]
 fn the_mixture_finds_clusters_of_binary_features_with_gaps() {
     let mut rng = Generator::seed_from_u64(1);
     let full = table(40, 60, |row, x| {
